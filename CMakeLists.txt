@@ -48,6 +48,7 @@ add_library(zetasketch STATIC
   src/sketch/value_type.c
   src/state/compact.c
   src/state/decode.c
+  src/state/digest.c
   src/state/key.c
   src/state/large.c
   ${ZS_PROTO_SOURCE})

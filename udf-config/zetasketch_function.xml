@@ -123,6 +123,18 @@
         <deterministic>true</deterministic>
     </function>
     <function>
+        <name>zetasketch_audit</name>
+        <argument><name>k</name><type>Int64</type></argument>
+        <argument><name>sketch</name><type>Nullable(String)</type></argument>
+        <return_type>Tuple(error String, precision UInt8, value_type String, estimate UInt64, state_bytes UInt32, digest UInt64)</return_type>
+        <type>executable_pool</type>
+        <command>zetasketch-udf --function zetasketch_audit --format row-binary-with-names-and-types</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <send_chunk_header>true</send_chunk_header>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>true</deterministic>
+    </function>
+    <function>
         <name>zetasketch_merge_partial</name>
         <argument><name>sketches</name><type>Array(Nullable(String))</type></argument>
         <return_type>Nullable(String)</return_type>

@@ -135,6 +135,23 @@ ZS_MUST_USE zs_status zs_sketch_estimate(zs_context *context, zs_bytes sketch, u
 ZS_MUST_USE zs_status zs_sketch_ranks(zs_context *context, zs_bytes sketch,
                                       uint32_t buckets[ZS_RANKS]);
 
+/* What a migration compares a stored state with. All zero for "no values". */
+typedef struct zs_audit {
+    unsigned precision;
+    int32_t value_type;
+    uint64_t estimate; /* HLL_COUNT.EXTRACT */
+
+    /* Of the compact state at k. Both are 0 if the sketch's precision is below k. */
+    size_t state_size;
+    uint64_t digest;
+} zs_audit;
+
+ZS_MUST_USE zs_status zs_sketch_audit(zs_context *context, zs_bytes sketch, unsigned k,
+                                      zs_audit *audit);
+
+/* A lambda of built-in ClickHouse functions that gives a stored state's digest. */
+const char *zs_state_digest_sql(void);
+
 /* ---- Reading a state ---- */
 
 /* BigQuery's estimate of a state. */

@@ -55,6 +55,24 @@ zs_status zs_sketch_to_state(zs_context *context, zs_bytes sketch, unsigned k, z
                : zs_state_encode_large(&context->core, &decoded.hll, k, state, size);
 }
 
+zs_status zs_sketch_audit(zs_context *context, zs_bytes sketch, unsigned k, zs_audit *audit) {
+    *audit = (zs_audit){0};
+    ZS_TRY(check_k(context, k));
+    zs_sketch decoded;
+    ZS_TRY(zs_sketch_decode(&context->core, &context->sketch, sketch, &decoded));
+    audit->precision = decoded.hll.precision;
+    audit->value_type = decoded.value_type;
+    ZS_TRY(zs_hll_estimate(&context->core, &decoded.hll, &audit->estimate));
+    if (decoded.hll.precision < k) {
+        return ZS_OK;
+    }
+    ZS_TRY(zs_buffer_reserve(&context->state, zs_large_size(k), &context->core.error));
+    uint8_t *const state = context->state.data;
+    ZS_TRY(zs_state_encode_compact(&context->core, &decoded.hll, k, state, &audit->state_size));
+    audit->digest = zs_state_digest((zs_bytes){state, audit->state_size});
+    return ZS_OK;
+}
+
 static zs_status decode_state(zs_context *context, zs_bytes bytes, unsigned k, zs_state *state) {
     ZS_TRY(check_k(context, k));
     return zs_state_decode(&context->core, &context->state, bytes, k, state);

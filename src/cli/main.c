@@ -55,6 +55,9 @@ static int run(const cli_options *options, zs_context *context) {
             return fail(EXIT_FAILURE, error.text);
         }
         break;
+    case CLI_DIGEST_SQL:
+        puts(zs_state_digest_sql());
+        break;
     case CLI_HELP:
         cli_write_help(stdout);
         break;

@@ -3,14 +3,13 @@
  * CityHash above, then one more mix with the value's first and last words. It is not FarmHash's
  * Fingerprint64.
  */
-#include "base/bytes.h"
+#include "base/murmur.h"
 
 #include <zetasketch/zetasketch.h>
 
 static const uint64_t PRIME_0 = 0xa5b85c5e198ed849;
 static const uint64_t PRIME_1 = 0x8d58ac26afe12e47;
 static const uint64_t PRIME_2 = 0xc47b6e9e3a970ed3;
-static const uint64_t MURMUR = 0xc6a4a7935bd1e995;
 
 typedef struct pair {
     uint64_t first;
@@ -25,23 +24,8 @@ static uint64_t rotate(uint64_t value, unsigned right) {
     return value >> right | value << (64 - right);
 }
 
-static uint64_t fold_down(uint64_t value) {
-    return value ^ value >> 47;
-}
-
 static uint64_t combine(uint64_t high, uint64_t low) {
-    return fold_down((fold_down((high ^ low) * MURMUR) ^ high) * MURMUR) * MURMUR;
-}
-
-static inline uint64_t hash_up_to_32(const uint8_t *bytes, size_t size) {
-    uint64_t hash = PRIME_0 ^ PRIME_1 ^ PRIME_2 ^ size * MURMUR;
-    for (size_t i = 0; i < size / 8; i++) {
-        hash = (hash ^ fold_down(word(bytes, i) * MURMUR) * MURMUR) * MURMUR;
-    }
-    if (size % 8 != 0) {
-        hash = (hash ^ zs_load_short(bytes + size / 8 * 8, size % 8)) * MURMUR;
-    }
-    return fold_down(fold_down(hash) * MURMUR);
+    return zs_fold_down((zs_fold_down((high ^ low) * ZS_MURMUR) ^ high) * ZS_MURMUR) * ZS_MURMUR;
 }
 
 /* Digests the last three words of a 32-byte block, from a seed that stands for the first. */
@@ -58,7 +42,7 @@ static uint64_t hash_up_to_64(const uint8_t *bytes, size_t size) {
     const pair back = digest_end(last, word(bytes, 2) + word(last, 0));
     const uint64_t crossed =
         (front.first + back.second) * PRIME_2 + (back.first + front.second) * PRIME_0;
-    return fold_down(fold_down(crossed) * PRIME_0 + front.second) * PRIME_2;
+    return zs_fold_down(zs_fold_down(crossed) * PRIME_0 + front.second) * PRIME_2;
 }
 
 static pair digest_block(const uint8_t *block, pair seed) {
@@ -74,7 +58,7 @@ static uint64_t hash_long(const uint8_t *bytes, size_t size) {
     const uint64_t seed = word(last, 6) ^ PRIME_1;
     pair low = digest_block(last, (pair){size, seed});
     pair high = digest_block(last + 32, (pair){size * PRIME_1, PRIME_0});
-    uint64_t carry = (word(last, 1) ^ PRIME_0) + fold_down(low.second) * PRIME_1;
+    uint64_t carry = (word(last, 1) ^ PRIME_0) + zs_fold_down(low.second) * PRIME_1;
     uint64_t left = rotate(carry + word(bytes, 0), 39) * PRIME_1;
     uint64_t right = rotate(seed, 33) * PRIME_1;
     for (size_t done = 0; done + 64 < size; done += 64) {
@@ -87,12 +71,12 @@ static uint64_t hash_long(const uint8_t *bytes, size_t size) {
         low = digest_block(block, (pair){low.second * PRIME_1, stirred + high.first});
         high = digest_block(block + 32, (pair){left + high.second, right});
     }
-    return combine(combine(low.first, high.first) + fold_down(right) * PRIME_1 + carry,
+    return combine(combine(low.first, high.first) + zs_fold_down(right) * PRIME_1 + carry,
                    combine(low.second, high.second) + left);
 }
 
 static inline uint64_t fingerprint(const uint8_t *bytes, size_t size) {
-    const uint64_t body = size <= 32   ? hash_up_to_32(bytes, size)
+    const uint64_t body = size <= 32   ? zs_murmur(bytes, size, PRIME_0 ^ PRIME_1 ^ PRIME_2)
                           : size <= 64 ? hash_up_to_64(bytes, size)
                                        : hash_long(bytes, size);
     const uint64_t first = size >= 8 ? word(bytes, 0) : PRIME_0;

@@ -52,6 +52,9 @@ ZS_MUST_USE zs_status zs_state_encode_compact(zs_core *core, zs_hll *hll, unsign
  * larger than it and no larger than the state's. */
 ZS_MUST_USE zs_status zs_state_measure(zs_error *error, zs_bytes start, unsigned k, size_t *size);
 
+/* Of a state that an encoder wrote. Equal registers, or equal sets of keys, give equal digests. */
+uint64_t zs_state_digest(zs_bytes state);
+
 /* A checked state, as a HyperLogLog of precision k and sparse precision k + 5. */
 typedef struct zs_state {
     zs_hll hll;         /* with settled entries */

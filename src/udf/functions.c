@@ -88,6 +88,14 @@ static const udf_parameter PRECISION = {
     .remedy = "pass an integer from 4 to 24",
 };
 
+static const udf_parameter STATE_K = {
+    .name = "k",
+    .declared_type = "Int64",
+    .plain_type = "UInt8",
+    .kinds = INTEGERS,
+    .remedy = "pass an integer from 12 to 20",
+};
+
 static const udf_parameter DUMMY = {
     .name = "dummy",
     .declared_type = "UInt8",
@@ -178,6 +186,14 @@ static const udf_function FUNCTIONS[] = {
         .parameters = {&SKETCH},
         .return_type = "UInt64",
         .handler = udf_extract,
+    },
+    {
+        .name = "zetasketch_audit",
+        .summary = "What a migration checks: a sketch's faults, and the digest of its state",
+        .parameters = {&STATE_K, &SKETCH},
+        .return_type = "Tuple(error String, precision UInt8, value_type String, estimate UInt64, "
+                       "state_bytes UInt32, digest UInt64)",
+        .handler = udf_audit,
     },
     {
         .name = "zetasketch_merge_partial",

@@ -9,6 +9,7 @@ udf_handler udf_to_state;
 udf_handler udf_error;
 udf_handler udf_info;
 udf_handler udf_extract;
+udf_handler udf_audit;
 
 /* Of one state: state_handlers.c */
 udf_handler udf_count;

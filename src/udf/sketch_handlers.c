@@ -52,6 +52,16 @@ udf_status udf_error(udf_worker *worker) {
     return udf_write_text(&worker->output, status == ZS_OK ? "" : zs_error_text(worker->context));
 }
 
+/* BigQuery's name for it, or else its number; '' if none is recorded. */
+static uint8_t *store_value_type(uint8_t *row, int32_t type) {
+    char number[16] = "";
+    const char *const name = zs_type_name(type);
+    if (name == NULL && type != ZS_TYPE_ABSENT) {
+        snprintf(number, sizeof number, "%d", type);
+    }
+    return udf_store_string(row, udf_bytes_of(name != NULL ? name : number));
+}
+
 udf_status udf_info(udf_worker *worker) {
     static const char *const REPRESENTATIONS[] = {
         [ZS_EMPTY] = "empty", [ZS_SPARSE] = "sparse", [ZS_DENSE] = "dense"};
@@ -61,16 +71,11 @@ udf_status udf_info(udf_worker *worker) {
     if (zs_sketch_describe(worker->context, sketch.bytes, &info) != ZS_OK) {
         return udf_refuse_value(worker, sketch.bytes);
     }
-    char number[16] = "";
-    const char *const type_name = zs_type_name(info.value_type);
-    if (type_name == NULL && info.value_type != ZS_TYPE_ABSENT) {
-        snprintf(number, sizeof number, "%d", info.value_type);
-    }
     uint8_t *row = NULL;
     UDF_TRY(udf_begin_row(&worker->output, 64, &row)); /* two short names and three numbers */
     row = zs_store(row, info.precision, 1);
     row = zs_store(row, info.sparse_precision, 1);
-    row = udf_store_string(row, udf_bytes_of(type_name != NULL ? type_name : number));
+    row = store_value_type(row, info.value_type);
     row = udf_store_string(row, udf_bytes_of(REPRESENTATIONS[info.representation]));
     udf_end_row(&worker->output, zs_store(row, (uint64_t)info.num_values, 8));
     return UDF_OK;
@@ -84,4 +89,31 @@ udf_status udf_extract(udf_worker *worker) {
         return udf_refuse_value(worker, sketch.bytes);
     }
     return udf_write_uint64(&worker->output, estimate);
+}
+
+udf_status udf_audit(udf_worker *worker) {
+    udf_value k;
+    udf_value sketch;
+    UDF_TRY(udf_read_value(&worker->input, &worker->arguments[0], &k));
+    UDF_TRY(udf_read_value(&worker->input, &worker->arguments[1], &sketch));
+    if (k.integer < ZS_MIN_K || k.integer > ZS_MAX_K) {
+        return ZS_FAIL(&worker->error, UDF_REFUSED, "k is out of range; %s",
+                       worker->arguments[0].parameter->remedy);
+    }
+    zs_audit audit;
+    const zs_status status =
+        zs_sketch_audit(worker->context, sketch.bytes, (unsigned)k.integer, &audit);
+    if (status != ZS_OK && !is_bad_row(status)) {
+        return udf_refuse_value(worker, sketch.bytes);
+    }
+    const zs_bytes error = udf_bytes_of(status == ZS_OK ? "" : zs_error_text(worker->context));
+    uint8_t *row = NULL;
+    UDF_TRY(udf_begin_row(&worker->output, error.size + 64, &row));
+    row = udf_store_string(row, error);
+    row = zs_store(row, audit.precision, 1);
+    row = store_value_type(row, audit.value_type);
+    row = zs_store(row, audit.estimate, 8);
+    row = zs_store(row, audit.state_size, 4);
+    udf_end_row(&worker->output, zs_store(row, audit.digest, 8));
+    return UDF_OK;
 }
