@@ -76,6 +76,29 @@ need_engines() {
     done
 }
 
+# need_migrate: the binary and the packages of migrate/, for this shell's Python programs.
+need_migrate() {
+    mkdir -p build
+    (
+        flock 9 # two runs may start at once
+        [[ -x dist/zetasketch-udf &&
+            ! $(find CMakeLists.txt cmake include proto src -newer dist/zetasketch-udf) ]] ||
+            scripts/build
+        need_engines 26.9
+        need_python migrate
+    ) 9>build/setup.lock
+    export PYTHONPATH=$PWD/migrate:$PWD/build/engines/26.9
+    export ZETASKETCH_BINARY=${ZETASKETCH_BINARY:-$PWD/dist/zetasketch-udf}
+}
+
+# run_from_checkout FOLDER MODULE ARGUMENT...: paths in the arguments are relative to FOLDER.
+run_from_checkout() {
+    need_migrate
+    local python=$PWD/build/venv/bin/python
+    cd "$1"
+    exec "$python" -P -m "${@:2}"
+}
+
 # Google's ZetaSketch for Java and the one library that it needs, in build/google.
 need_google_library() {
     { command -v javac && command -v mvn; } >/dev/null || need_packages default-jdk-headless maven

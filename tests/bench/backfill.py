@@ -27,7 +27,7 @@ def example(name: str) -> str:
 def stage(bench: Bench, workload: str, rows: int) -> None:
     engine = bench.engine
     engine.run("DROP TABLE IF EXISTS audience_daily_raw SYNC")
-    engine.run(example("02_staging_table"))
+    engine.run(example("staging_table"))
     engine.run(
         f"INSERT INTO audience_daily_raw SELECT toDate('2026-01-01') + n % 10, intDiv(n, 10), s "
         f"FROM ({bench.workloads.sketches(workload, rows)})"
@@ -37,7 +37,7 @@ def stage(bench: Bench, workload: str, rows: int) -> None:
 
 def create_target(engine: Engine, codec: str = "") -> None:
     engine.run("DROP TABLE IF EXISTS audience_daily SYNC")
-    engine.run(example("05_target_table"))
+    engine.run(example("target_table"))
     if codec:
         engine.run(f"ALTER TABLE audience_daily MODIFY COLUMN users CODEC({codec})")
 
@@ -62,7 +62,7 @@ def settings(bench: Bench) -> str:
         def backfill(index: int, sizes: dict[int, float] = sizes) -> float:
             _, codec, extra = VARIANTS[index]
             create_target(engine, codec)
-            statement = ",\n".join(filter(None, [example("07_backfill"), extra]))
+            statement = ",\n".join(filter(None, [example("backfill"), extra]))
             steps = [statement, "OPTIMIZE TABLE audience_daily FINAL", roll_up()]
             seconds = timed(lambda: [engine.run(step) for step in steps])
             sizes[index] = stored_megabytes(engine)

@@ -10,7 +10,7 @@ from engine import ROOT, QueryError
 from examples import own_database
 from sql import CONVERT, blob, bytes_of, fails, state_type
 
-TARGET = (ROOT / "examples" / "sql" / "05_target_table.sql").read_text()
+TARGET = (ROOT / "examples" / "sql" / "target_table.sql").read_text()
 
 
 @pytest.fixture

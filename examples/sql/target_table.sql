@@ -1,0 +1,13 @@
+-- 15 is BigQuery's default precision. Rows with the same key merge into their union.
+--
+-- Keep it to keys and states. A row that is inserted twice would double a summed column, so a table
+-- with metrics is one for zetasketch-migrate.
+CREATE TABLE audience_daily
+(
+    dte Date,
+    campaign_id Int64,
+    users AggregateFunction(uniqCombined64(15), UInt64) CODEC(ZSTD(1))
+)
+ENGINE = AggregatingMergeTree
+PARTITION BY dte
+ORDER BY (dte, campaign_id);

@@ -1,0 +1,158 @@
+"""The command line of zetasketch-migrate."""
+
+import argparse
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from . import binary, terminal
+from .clickhouse.server import FORM
+from .days import Selection, parse_day
+from .errors import Refusal
+from .plan.plan import Plan, read_plan
+from .plan.printing import plan_lines
+from .run import run, summary
+from .source.csv_header import CsvOptions
+from .study import study_afresh
+from .verify.compare import verify
+from .verify.report import json_report, text_report
+from .workplace import Workplace, workplace
+
+ENVIRONMENT = """environment:
+  CLICKHOUSE_PASSWORD   the password of the target's user
+  CLICKHOUSE_CA_CERT    a file of certificates to trust for https
+  AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_ENDPOINT_URL
+                        for s3://, and with HMAC keys for gs://
+  TMPDIR                where rows wait on their way"""
+
+
+def _run(place: Workplace, plan: Plan, options: argparse.Namespace) -> int:
+    outcome = run(place, plan, _days(options), replace=options.replace, dry_run=options.dry_run)
+    lines = summary(outcome, plan.table, place.target.label)
+    if options.dry_run:
+        print("-- A dry run: nothing was changed. A real one would end with this summary.\n--")
+        print("\n".join(f"-- {line}".rstrip() for line in lines))
+        print("".join(f"\n{statement};\n" for statement in outcome.statements), end="")
+    else:
+        print("\n".join(lines))
+    return 0
+
+
+def _plan(place: Workplace, plan: Plan, _: argparse.Namespace) -> int:
+    print("\n".join(plan_lines(plan, study_afresh(place, plan, Selection()))))
+    return 0
+
+
+def _verify(place: Workplace, plan: Plan, options: argparse.Namespace) -> int:
+    verdict = verify(place, plan, _days(options), options.totals)
+    print(json_report(verdict) if options.json else "\n".join(text_report(verdict)))
+    return 1 if verdict.differences else 0
+
+
+def _days(options: argparse.Namespace) -> Selection:
+    return Selection(frozenset(options.day), options.since, options.until)
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="zetasketch-migrate",
+        description="Migrates a table of BigQuery's HLL_COUNT sketches into ClickHouse.",
+    )
+    top.add_argument("--version", action="store_true", help="print the release")
+    commands = top.add_subparsers(dest="command", metavar="COMMAND")
+    day = terminal.option(parse_day, "a date such as 2026-03-01")
+    for name, work, purpose in (
+        ("run", _run, "create what is missing, then convert, check and publish each day"),
+        ("plan", _plan, "print what is found and chosen, as a plan to review and edit"),
+        ("verify", _verify, "compare the table with the source, and print a report to sign"),
+    ):
+        command = commands.add_parser(
+            name,
+            help=purpose,
+            description=f"{purpose.capitalize()}.",
+            epilog=ENVIRONMENT,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        command.set_defaults(work=work, dry_run=name != "run")
+        command.add_argument(
+            "sources",
+            nargs="+",
+            metavar="SOURCE",
+            help="an export (folder, files, glob, s3:// or gs://), a staging table on the target, "
+            "or PLAN.toml, whose own source any further ones replace",
+        )
+        command.add_argument("--table", metavar="NAME", help="the name that users will query")
+        command.add_argument(
+            "--to",
+            action="append",
+            required=name != "plan",
+            metavar="TARGET",
+            help=f"{FORM}, or a folder for an embedded database",
+        )
+        if name != "plan":
+            command.add_argument(
+                "--day", type=day, action="append", default=[], help="only this day; may be repeated"
+            )
+            command.add_argument("--since", type=day, metavar="DAY", help="this day and later ones")
+            command.add_argument("--until", type=day, metavar="DAY", help="this day and earlier ones")
+        if name == "run":
+            command.add_argument("--replace", action="store_true", help="let published days change")
+            command.add_argument(
+                "--dry-run", action="store_true", help="print the statements, and change nothing"
+            )
+        if name == "verify":
+            command.add_argument(
+                "--totals", type=Path, metavar="FILE", help="the result of the plan's BigQuery query"
+            )
+            command.add_argument("--json", action="store_true", help="print the report as JSON")
+        terminal.add_csv_options(command)
+    return top
+
+
+def _plan_of(options: argparse.Namespace) -> Plan:
+    """The command line has the last word."""
+    sources: list[str] = options.sources
+    plan = Plan()
+    if sources[0].endswith(".toml"):
+        plan, sources = read_plan(Path(sources[0])), sources[1:]
+    if sources:
+        first = sources[0]
+        is_table = options.to and len(sources) == 1 and not re.search(r"[/*?\[]", first)
+        if is_table and not os.path.lexists(first):
+            plan = replace(plan, paths=(), staging_table=first)
+        else:
+            plan = replace(plan, paths=tuple(sources), staging_table=None)
+    csv = CsvOptions(
+        options.delimiter or plan.csv.delimiter,
+        plan.csv.header if options.header is None else options.header,
+        options.names or plan.csv.names,
+    )
+    plan = replace(plan, table=options.table or plan.table, csv=csv)
+    if not plan.table:
+        raise Refusal("name the table with --table")
+    if not plan.paths and not plan.staging_table:
+        raise Refusal("the plan has no source; name one after it, or under [source]")
+    return plan
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    commands = parser()
+    options = commands.parse_args(arguments)
+    if not options.command and not options.version:
+        commands.error("choose a command: run, plan or verify")
+
+    def work() -> int:
+        if options.version:
+            print(f"zetasketch-migrate {binary.version()}")
+            return 0
+        plan = _plan_of(options)
+        to, *more = options.to or [None]
+        if more:
+            raise Refusal("give --to once")
+        with workplace(to, terminal.progress(), writes=not options.dry_run) as place:
+            return int(options.work(place, plan, options))
+
+    return terminal.exit_status(work)

@@ -1,0 +1,93 @@
+"""ClickHouse in this process, with the functions registered. A process has one at a time."""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from .. import binary
+from ..errors import Refusal
+from ..progress import Watch
+from ..scratch import PREFIX
+from .session import Session, query_error
+from .sql import assignments, literal
+
+# A worker holds a process for as long as its block takes, and each thread may want one.
+MOST_THREADS = 16
+
+
+class Embedded(Session):
+    place = "embedded"
+
+    def __init__(self, address: str, threads: ThreadPoolExecutor) -> None:
+        self._address = address
+        self._threads = threads
+
+    def connect(self) -> Any:
+        import chdb  # takes most of a second, which --help and a usage error need not wait for
+
+        return chdb.connect(self._address)
+
+    def _query(self, sql: str, output_format: str, watch: Watch | None) -> bytes:
+        def report(progress: dict[str, int]) -> None:
+            if watch and progress["total_bytes_to_read"]:
+                watch(min(1, progress["read_bytes"] / progress["total_bytes_to_read"]))
+
+        with closing(self.connect()) as connection:
+            try:
+                connection.query(f"SET {assignments(self.settings)}")
+                if watch:
+                    connection.set_progress_callback(report)
+                return bytes(connection.query(sql, output_format or "TSV").bytes())
+            except UnicodeDecodeError as error:  # the message quotes a binary value
+                raise query_error(error.object.decode(errors="replace")) from None
+            except RuntimeError as error:
+                raise query_error(str(error)) from None
+
+    def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
+        # In another thread, so that this one can be interrupted.
+        return self._threads.submit(self._query, sql, output_format, watch).result()
+
+    def run(self, sql: str, watch: Watch | None = None) -> None:
+        self.fetch(sql, "Null", watch)
+
+    def save(self, select: str, file: Path) -> None:
+        self.run(f"INSERT INTO FUNCTION file({literal(file)}, Native) {select}")
+
+    def insert(self, table: str, file: Path) -> None:
+        self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")
+
+    def cancel_queries(self) -> None:
+        self._query("KILL QUERY WHERE query NOT LIKE 'KILL%' ASYNC", "Null", None)
+
+
+@contextmanager
+def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
+    """`database` is the folder of its tables. Without one, they do not outlast the engine."""
+    scripts = scratch / "functions"
+    scripts.mkdir()
+    (scripts / "zetasketch_function.xml").write_text(binary.registration())
+    (scripts / binary.NAME).symlink_to(binary.path())
+    # Outside AWS, asking for an instance's role only times out.
+    os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
+    folder = database or scratch / "database"
+    with ThreadPoolExecutor(2 * MOST_THREADS) as threads:
+        session = Embedded(f"{folder}?udf_path={scripts}", threads)
+        try:
+            keeper = session.connect()  # the engine lives as long as any connection
+        except RuntimeError as error:
+            raise Refusal(
+                f"cannot open the database in {folder}: {query_error(str(error))}. A folder "
+                "serves one program at a time, so close any other that has it open"
+            ) from None
+        with closing(keeper):
+            try:
+                yield session.using({"max_threads": min(os.cpu_count() or 1, MOST_THREADS)})
+            finally:
+                session.cancel_queries()
+                threads.shutdown(cancel_futures=True)
+                # ClickHouse keeps a copy of each run's XML, under the name of its scratch folder.
+                for copy in folder.glob(f"preprocessed_configs/*{PREFIX}*"):
+                    copy.unlink()

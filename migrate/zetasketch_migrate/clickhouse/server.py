@@ -1,0 +1,145 @@
+"""A ClickHouse server over HTTP."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import unquote, urlsplit
+
+from ..errors import MigrationError, Refusal
+from ..progress import Watch
+from .session import Session, query_error
+
+if TYPE_CHECKING:
+    from clickhouse_connect.driver.client import Client
+
+FORM = "http(s)://[user@]host:port/database"
+
+
+@dataclass(frozen=True)
+class Address:
+    secure: bool
+    host: str
+    port: int
+    user: str
+    database: str
+
+    @staticmethod
+    def parse(url: str) -> "Address":
+        """No message quotes the URL, which may hold a password by mistake."""
+        try:
+            parts = urlsplit(url)
+            port = parts.port
+        except ValueError:
+            raise Refusal(f"the target is not of the form {FORM}") from None
+        if parts.password is not None or parts.query or parts.fragment or "@" in parts.path:
+            raise Refusal(
+                f"the target has more than {FORM}; put a password in CLICKHOUSE_PASSWORD, where "
+                "the list of processes and the shell's history do not show it"
+            )
+        database = parts.path.strip("/")
+        if parts.scheme not in ("http", "https") or not parts.hostname or "/" in database:
+            raise Refusal(f"the target is not of the form {FORM}; ports 8123 and 8443 are usual")
+        secure = parts.scheme == "https"
+        return Address(
+            secure,
+            parts.hostname,
+            port or (8443 if secure else 8123),
+            unquote(parts.username or "") or os.environ.get("CLICKHOUSE_USER", "default"),
+            unquote(database) or "default",
+        )
+
+    @property
+    def url_host(self) -> str:
+        return f"[{self.host}]" if ":" in self.host else self.host
+
+    def __str__(self) -> str:
+        return f"http{'s' * self.secure}://{self.url_host}:{self.port}"
+
+
+@contextmanager
+def _explained(place: str) -> Iterator[None]:
+    from clickhouse_connect.driver.exceptions import ClickHouseError
+    from urllib3.exceptions import HTTPError
+
+    try:
+        yield
+    except (ClickHouseError, HTTPError, ConnectionError) as error:
+        if "DB::Exception" not in str(error):
+            cause: BaseException = error
+            while cause.__cause__ or cause.__context__:
+                cause = cause.__cause__ or cause.__context__ or cause
+            raise MigrationError(
+                f"no answer from ClickHouse at {place}: {' '.join(str(cause).split())[:300]}. "
+                "Check the address, its HTTP port and the network, and run again"
+            ) from None
+        failure = query_error(str(error))
+        if failure.name in ("AUTHENTICATION_FAILED", "REQUIRED_PASSWORD"):
+            raise Refusal(
+                f"{place} did not accept the user or the password; name the user in the target, "
+                "and put the password in CLICKHOUSE_PASSWORD"
+            ) from None
+        if failure.name in ("ACCESS_DENIED", "READONLY"):
+            raise Refusal(f"{place}: {failure}. docs/migration.md lists the grants") from None
+        raise failure from None
+
+
+class Server(Session):
+    def __init__(self, client: "Client", place: str) -> None:
+        self._client = client
+        self.place = place
+
+    @property
+    def _sent_settings(self) -> dict[str, int | str]:
+        """Those that this server has, and lets this user change."""
+        known = self._client.server_settings
+        settings = {
+            name: value
+            for name, value in self.settings.items()
+            if name in known and not known[name].readonly
+        }
+        # Otherwise a failure after the first bytes of an answer comes with a status of success.
+        return {**settings, "wait_end_of_query": 1}
+
+    def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
+        with _explained(self.place):
+            return self._client.raw_query(sql, settings=self._sent_settings, fmt=output_format or None)
+
+    def run(self, sql: str, watch: Watch | None = None) -> None:
+        with _explained(self.place):
+            self._client.command(sql, settings=self._sent_settings)
+
+    def save(self, select: str, file: Path) -> None:
+        with _explained(self.place), file.open("wb") as out:
+            answer = self._client.raw_stream(select, settings=self._sent_settings, fmt="Native")
+            with closing(answer):
+                shutil.copyfileobj(answer, out)
+
+    def insert(self, table: str, file: Path) -> None:
+        with _explained(self.place), file.open("rb") as body:
+            pieces = (piece for piece in iter(lambda: body.read(1 << 20), b""))
+            self._client.raw_insert(table, None, pieces, self._sent_settings, "Native", "lz4")
+
+
+@contextmanager
+def server(address: Address) -> Iterator[Server]:
+    import clickhouse_connect  # a run to a folder need not wait for it
+
+    with _explained(str(address)):
+        client = clickhouse_connect.get_client(
+            interface="https" if address.secure else "http",
+            host=address.url_host,
+            port=address.port,
+            username=address.user,
+            password=os.environ.get("CLICKHOUSE_PASSWORD", ""),
+            ca_cert=os.environ.get("CLICKHOUSE_CA_CERT"),
+            autogenerate_session_id=False,  # a session takes one query at a time
+            client_name="zetasketch-migrate",
+        )
+    with closing(client):
+        if not client.server_settings.keys() >= {"limit", "max_query_size", "use_query_cache"}:
+            raise Refusal(f"{address} cuts this user's results short; use one with no `limit`")
+        yield Server(client, str(address))

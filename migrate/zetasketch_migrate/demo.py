@@ -1,0 +1,150 @@
+"""Migrates a BigQuery export to a temporary folder, and compares the counts."""
+
+import argparse
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from . import terminal
+from .days import Selection
+from .errors import Refusal
+from .plan.layout import SketchColumn, ValueColumn
+from .plan.plan import Pin, Plan
+from .plan.rows import value
+from .run import run, summary
+from .source.base import FILE, ROW
+from .source.csv_header import CsvOptions
+from .study import Study, open_source
+from .tally import stored_rows
+from .target.tables import Tables
+from .verify.users import ALL_MONTHS, count_users
+from .words import aligned, named, plural, quoted, shown
+from .workplace import Workplace, workplace
+
+TABLE = "audience"
+SHOWN_ROWS, SHOWN_LABELS, WIDEST_LABEL = 20, 4, 28
+ALL = Selection()
+
+
+def _figures(state: str, k: int) -> str:
+    return (
+        f"zetasketch_count_p{k}({state}), finalizeAggregation({state}), "
+        f"length(CAST({state} AS String))"
+    )
+
+
+def _converted(sketch: str, k: int) -> list[str]:
+    return [f"zetasketch_to_uniq_combined64_p{k}{form}({sketch})" for form in ("", "_compact")]
+
+
+def _first_rows(study: Study, column: SketchColumn, labels: Sequence[str]) -> list[list[object]]:
+    sketch = value(study.layout.index(column.name))
+    texts = [f"ifNull(toString({value(study.layout.index(name))}), '')" for name in labels]
+    figures = [_figures(s, column.k) for s in _converted(sketch, column.k) if column.has_states]
+    return study.rows.source.session.rows(
+        f"SELECT {', '.join([*(texts or [f'toString({ROW} + 1)']), f'zetasketch_extract({sketch})', *figures])} "
+        f"FROM (SELECT * FROM ({study.rows.select(ALL)}) ORDER BY {FILE}, {ROW} LIMIT {SHOWN_ROWS})"
+    )
+
+
+def _rolled_up(place: Workplace, study: Study, column: SketchColumn) -> list[object]:
+    """Of the migrated table. Its union's way back to a sketch gives the LARGE form."""
+    table, k = Tables(place.target.database, TABLE).history, column.k
+    users = count_users(place, study, table, column, ALL).get(ALL_MONTHS)
+    bigquery = users.bigquery if users else 0
+    if not column.has_states:
+        return [bigquery]
+    state = value(study.layout.index(column.name))
+    sketch = f"uniq_combined64_to_zetasketch_p{k}(merged, 'INT64')"
+    (figures,) = place.local.rows(
+        f"SELECT {_figures(_converted(sketch, k)[0], k)}, {_figures('merged', k)} FROM ("
+        f"SELECT uniqCombined64MergeState({k})({state}) AS merged "
+        f"FROM ({stored_rows(table, study.layout, ALL)}))"
+    )
+    return [bigquery, *figures]
+
+
+def _counts(place: Workplace, study: Study, column: SketchColumn) -> Iterator[str]:
+    """The first rows, and then all rows merged."""
+    labels = [c.name for c in study.layout.columns if isinstance(c, ValueColumn)][:SHOWN_LABELS]
+    head = [*(labels or ["row"]), "BigQuery", *["count", "native", "bytes"] * 2 * column.has_states]
+    texts = len(labels) or 1
+    total = ["rolled up", *[""] * (texts - 1), *_rolled_up(place, study, column)]
+    cells = [
+        [f"{cell:,}" if isinstance(cell, int) else shown(str(cell), WIDEST_LABEL) for cell in row]
+        for row in (head, *_first_rows(study, column, labels), total)
+    ]
+    groups = [aligned([row[: texts + 1] for row in cells], texts)]
+    if column.has_states:
+        groups += [aligned([row[at : at + 3] for row in cells], 0) for at in (texts + 1, texts + 4)]
+    widths = [len(group[0]) for group in groups]
+    titles = zip(["", "LARGE state", "compact state"], widths, strict=False)
+    first, *body, last = (" | ".join(parts) for parts in zip(*groups, strict=True))
+    rule = "-+-".join("-" * width for width in widths)
+    if study.row_count > len(body):
+        body.append(f"... and {plural(study.row_count - len(body), 'more row')}")
+    yield " | ".join(title.ljust(width) for title, width in titles).rstrip()
+    yield from (first, rule, *body, rule, last, "")
+    yield "BigQuery  zetasketch_extract(sketch): what HLL_COUNT.EXTRACT and MERGE give"
+    if column.has_states:
+        yield f"count     zetasketch_count_p{column.k}(state): BigQuery's estimator, in ClickHouse"
+        yield "native    finalizeAggregation(state): ClickHouse's own estimator"
+        yield "The table holds the compact states, which lose nothing."
+
+
+def _with_column(place: Workplace, plan: Plan, chosen: str) -> tuple[Plan, str]:
+    """Pins the column as one of sketches, so that a refusal says why its values are none."""
+    names = list(open_source(place, plan, None, ALL, whole=False).fields)
+    name = f"c{chosen}" if chosen.isdigit() and chosen not in names else chosen
+    if name not in names:
+        raise Refusal(f"no column {quoted(chosen)}; the export has {named(names)}")
+    return replace(plan, columns={own: Pin(sketch=own == name) for own in names}), name
+
+
+def demo(place: Workplace, plan: Plan, chosen: str | None) -> Iterator[str]:
+    if chosen:
+        plan, chosen = _with_column(place, plan, chosen)
+    outcome = run(place, plan, ALL, trial=True)
+    study = outcome.study
+    column = next(own for own in study.layout.sketches if chosen in (None, own.name))
+    yield from summary(outcome, TABLE, "a temporary folder")
+    yield from (f"For a real run, a plan must decide: {q.text}." for q in study.questions)
+    yield ""
+    if len(study.layout.sketches) > 1:
+        yield f"The counts of {quoted(column.name)}; choose another column with --column.\n"
+    yield from _counts(place, study, column)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser.add_argument(
+        "paths",
+        nargs="*",
+        metavar="PATH",
+        help="files or folders of one export: Parquet, Avro, CSV or JSON (default: a sample)",
+    )
+    parser.add_argument(
+        "--column", help="the column of sketches; in CSV with no header, its number from 1"
+    )
+    terminal.add_csv_options(parser)
+    options = parser.parse_args(arguments)
+    paths = options.paths or [os.path.relpath(os.environ["ZETASKETCH_SAMPLE"])]
+    csv = CsvOptions(options.delimiter, options.header, options.names)
+
+    def work() -> int:
+        with (
+            tempfile.TemporaryDirectory(prefix="zetasketch-demo-") as folder,
+            workplace(folder, terminal.progress(), writes=True) as place,
+        ):
+            print("\n".join(demo(place, Plan(TABLE, tuple(paths), csv=csv), options.column)))
+        step = "scripts/migrate run YOUR_EXPORT --table NAME --to TARGET"
+        print(f"\nNext: {step if options.paths else 'scripts/demo YOUR_EXPORT'}")
+        return 0
+
+    return terminal.exit_status(work)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,163 @@
+"""A plan: a source, a table's name, and the choices that are not left to the run."""
+
+import difflib
+import os
+import tomllib
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from ..clickhouse.types import Type, parse_type, scalars
+from ..errors import Refusal
+from ..source.csv_header import CsvOptions, parse_delimiter
+from ..source.stores import BUCKET_SCHEMES
+from ..words import named, quoted
+
+T = TypeVar("T")
+
+VERSION = 1
+PRECISIONS = range(4, 21)
+VALUE_TYPES = ("INT64", "STRING", "NUMERIC", "BIGNUMERIC")
+
+
+@dataclass(frozen=True)
+class Pin:
+    """A column has a type, or else it holds sketches."""
+
+    type: Type | None = None
+    sketch: bool = False
+    precision: int | None = None
+    value_type: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    table: str = ""
+    paths: tuple[str, ...] = ()
+    staging_table: str | None = None
+    csv: CsvOptions = field(default_factory=CsvOptions)
+    day: str | None = None  # '' for no day column
+    order_by: tuple[str, ...] | None = None
+    columns: Mapping[str, Pin] = field(default_factory=dict)  # all of the source's, or none
+
+    def pin(self, column: str) -> Pin:
+        return self.columns.get(column, Pin())
+
+
+class Section:
+    """A table of a plan file, with none but its own keys."""
+
+    def __init__(self, values: dict[str, Any], where: str, keys: str) -> None:
+        self._values = values
+        self.where = where
+        for key in values:
+            if key not in keys.split():
+                close = difflib.get_close_matches(key, keys.split(), 1)
+                hint = f"did you mean {close[0]!r}?" if close else f"it takes {named(keys.split())}"
+                raise Refusal(f"{where} has the unknown key {quoted(key)}; {hint}")
+
+    def get(self, key: str, kind: type[T]) -> T | None:
+        value = self._values.get(key)
+        if value is not None and type(value) is not kind:
+            names = {str: "text in quotes", int: "a whole number", bool: "true or false"}
+            raise self.bad(key, f"expected {names.get(kind, 'a list or a table')}")
+        return value
+
+    def parsed(self, key: str, parse: Callable[[str], T]) -> T | None:
+        text = self.get(key, str)
+        try:
+            return None if text is None else parse(text)
+        except ValueError as error:
+            raise self.bad(key, str(error)) from None
+
+    def texts(self, key: str) -> tuple[str, ...] | None:
+        values = self.get(key, list)
+        if values is not None and not all(isinstance(value, str) for value in values):
+            raise self.bad(key, "expected a list of texts in quotes")
+        return None if values is None else tuple(values)
+
+    def section(self, key: str, keys: str) -> "Section":
+        return Section(self.get(key, dict) or {}, f"{self.where}: {key}", keys)
+
+    def sections(self, key: str, keys: str) -> dict[str, "Section"]:
+        """The tables under a key whose own keys are the user's names."""
+        values = self.get(key, dict) or {}
+        if not all(isinstance(value, dict) for value in values.values()):
+            raise self.bad(key, f"expected a table for each name, as in [{key}.NAME]")
+        return {
+            name: Section(value, f"{self.where}: {key}.{name}", keys)
+            for name, value in values.items()
+        }
+
+    def bad(self, key: str, cause: str) -> Refusal:
+        return Refusal(f"{self.where}: bad {key}: {cause}")
+
+
+def _type(text: str) -> Type:
+    """Decimal(38,9) and the like are taken too, and spelled as ClickHouse spells them."""
+    try:
+        kind = parse_type(text)
+        if all(scalar.is_supported for scalar in scalars(kind)):
+            return kind
+    except ValueError:
+        pass
+    raise ValueError(
+        f"{quoted(text)} is not a type that can be checked; examples are Nullable(String), Int64, "
+        "Date32, Decimal(38, 9) and DateTime64(6, 'UTC')"
+    )
+
+
+def _value_type(text: str) -> str:
+    name = "STRING" if text.upper() == "BYTES" else text.upper()
+    if name and name not in VALUE_TYPES and not name.isdigit():
+        raise ValueError(f"expected one of {', '.join(VALUE_TYPES)} or BYTES")
+    return name
+
+
+def _pin(column: Section) -> Pin:
+    precision = column.get("precision", int)
+    if precision is not None and precision not in PRECISIONS:
+        raise column.bad("precision", "a state has 12 to 20, and a sketch that stays one 4 to 11")
+    value_type = column.parsed("value_type", _value_type)
+    sketch = precision is not None or value_type is not None
+    kind = column.parsed("type", _type)
+    if sketch and kind:
+        raise column.bad("type", "a sketch column has a precision and a value_type, and no type")
+    return Pin(kind, sketch, precision, value_type)
+
+
+def read_plan(file: Path) -> Plan:
+    try:
+        values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise Refusal(f"{file}: {getattr(error, 'strerror', None) or error}") from None
+    if values.get("version") != VERSION:
+        raise Refusal(
+            f"{file} must have `version = {VERSION}`; if a later release wrote it, use that release"
+        )
+    top = Section(values, str(file), "version table day order_by source columns")
+    source = top.section("source", "paths table delimiter header names")
+    paths = tuple(
+        path
+        if path.startswith(BUCKET_SCHEMES)
+        else os.path.normpath(file.parent / os.path.expanduser(path))
+        for path in source.texts("paths") or ()
+    )
+    staging_table = source.get("table", str)
+    if paths and staging_table:
+        raise source.bad("table", "a source has paths or a table, and not both")
+    columns = top.sections("columns", "type precision value_type")
+    return Plan(
+        table=top.get("table", str) or "",
+        paths=paths,
+        staging_table=staging_table,
+        csv=CsvOptions(
+            source.parsed("delimiter", parse_delimiter),
+            source.get("header", bool),
+            source.texts("names"),
+        ),
+        day=top.get("day", str),
+        order_by=top.texts("order_by"),
+        columns={name: _pin(column) for name, column in columns.items()},
+    )

@@ -1,0 +1,1 @@
+"""Exports and staging tables, each as a query that gives its rows unchanged."""

@@ -1,0 +1,98 @@
+"""What all sources have in common."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..clickhouse.session import Session
+from ..clickhouse.types import Struct, Type, scalars
+from ..errors import Refusal
+from ..words import named, quoted, shown
+
+# In a source's query: the index of a row's file, and its number there, from 0.
+FILE, ROW = "_zs_file", "_zs_row"
+
+_VIRTUAL_COLUMNS = {"_file", "_path", "_row_number", "_partition_id"}
+
+
+def raw(index: int) -> str:
+    """The name of a column in a source's query. Users' names appear only inside it."""
+    return f"_zs_raw{index}"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the source, or a field of one of its structs."""
+
+    name: str
+    type: Type
+    expression: str  # over the table `t`
+    guessable: tuple[str, ...] = ()  # the types that its text may stand for, by name
+    path: tuple[str, ...] = ()  # through the structs that hold it
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Refuses each row for which `broken` holds. `cause` is SQL for the cause and the remedy."""
+
+    column: str
+    broken: str
+    cause: str
+
+
+def flattened(path: tuple[str, ...], kind: Type, expression: str) -> Iterator[Field]:
+    if not isinstance(kind, Struct):
+        yield Field("_".join(path), kind, expression, path=path)
+        return
+    for place, (name, inner) in enumerate(kind.fields, 1):
+        yield from flattened((*path, name), inner, f"tupleElement({expression}, {place})")
+
+
+def by_name(fields: Sequence[Field]) -> dict[str, Field]:
+    """Refuses what no table could hold."""
+    counts = Counter(field.name for field in fields)
+    if twice := [name for name, count in counts.items() if count > 1]:
+        raise Refusal(
+            f"the source has two columns named {named(twice)}, counting a STRUCT's fields as "
+            "parent_field; rename one in the export"
+        )
+    for field in fields:
+        if not field.name or field.name in _VIRTUAL_COLUMNS or field.name.startswith("_zs_"):
+            raise Refusal(f"a column cannot be named {quoted(field.name)}; rename it in the export")
+        for scalar in scalars(field.type):
+            if not scalar.is_supported:
+                raise Refusal(
+                    f"column {quoted(field.name)} is of type {shown(scalar.bare)}, which cannot be "
+                    "checked; export it as a STRING"
+                )
+    return {field.name: field for field in fields}
+
+
+class Source(ABC):
+    session: Session  # in which its query runs
+    label: str
+    contents: str  # such as "12 Parquet files"
+    fields: dict[str, Field]
+    file_sizes: Sequence[int] = ()
+    omits_nulls = False
+    remedy_for_first_row = ""
+
+    @abstractmethod
+    def select(self, names: Sequence[str], files: range | None = None) -> str:
+        """A query for those fields as raw(0), raw(1) and so on, and for FILE and ROW."""
+
+    @abstractmethod
+    def place(self, file: int, row: int) -> str:
+        """Where a person finds a row."""
+
+    @abstractmethod
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Rewords a failure to read the source."""
+
+
+def aliased(expressions: Sequence[str]) -> str:
+    """The start of a source's list of columns."""
+    return "".join(f"{expression} AS {raw(at)}, " for at, expression in enumerate(expressions))

@@ -1,0 +1,170 @@
+"""CSV. Every field is read as its exact text, and only an empty unquoted one is NULL."""
+
+import uuid
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..clickhouse.session import Session
+from ..clickhouse.sql import Settings, literal
+from ..clickhouse.types import STRING
+from ..errors import Refusal
+from ..progress import Watch
+from ..words import plural
+from . import csv_header
+from .base import FILE, ROW, Field
+from .csv_header import CsvOptions
+from .reader import ANY_TYPE, Reader, check_same_names, read
+from .shards import Shard, for_each
+
+SETTINGS: Settings = {
+    "input_format_csv_detect_header": 0,
+    "input_format_csv_trim_whitespaces": 0,
+    "input_format_csv_allow_whitespace_or_tab_as_delimiter": 1,  # or spaces are skipped anyway
+    "input_format_csv_allow_cr_end_of_line": 1,
+    "format_csv_allow_single_quotes": 0,
+    "format_csv_null_representation": "",
+    "input_format_csv_empty_as_default": 0,
+    "input_format_null_as_default": 0,
+    # Lines of any length are read, so that blank ones can be skipped and the others named.
+    "input_format_csv_allow_variable_number_of_columns": 1,
+}
+
+# The value of a field that its line does not have. No export holds it.
+_ABSENT = literal(uuid.uuid4().hex)
+_MARK = literal("\ufeff")
+_LINES_SEEN = 20
+
+
+def _structure(order: Sequence[int]) -> str:
+    """A file's columns, under their numbers in the first file, and one more for long lines."""
+    names = [*(f"c{number}" for number in order), "beyond"]
+    return ", ".join(f"{name} Nullable(String) DEFAULT {_ABSENT}" for name in names)
+
+
+def _absent(column: str) -> str:
+    return f"ifNull(t.{column} = {_ABSENT}, 0)"
+
+
+class CsvReader(Reader):
+    input_format = "CSV"
+    unit = "line"
+
+    def __init__(
+        self, session: Session, shards: Sequence[Shard], options: CsvOptions, watch: Watch
+    ) -> None:
+        self.shards = shards
+        starts = for_each(shards, lambda shard: csv_header.first_lines(session, shard, _LINES_SEEN))
+        sample = max(starts, key=len)
+        self._delimiter = options.delimiter or csv_header.find_delimiter(sample)
+        self.session = session.using({**SETTINGS, "format_csv_delimiter": self._delimiter})
+        if options.header is None:
+            found = csv_header.starts_with_header(session, sample, self._delimiter)
+            options = replace(options, header=found and not options.names)
+        if not options.header:
+            self.remedy_for_first_row = "If line 1 is a header, pass --header."
+
+        numbers, records = zip(
+            *(csv_header.first_record(lines, self._delimiter) for lines in starts), strict=True
+        )
+        headers = [
+            csv_header.column_names(shard, record, options)
+            for shard, record in zip(shards, records, strict=True)
+        ]
+        check_same_names(shards, headers, ". If a header is misjudged, pass --header or --no-header")
+        names = headers[0]
+        self._orders = {
+            shard.index: [names.index(name) for name in header]
+            for shard, header in zip(shards, headers, strict=True)
+        }
+        self.structures = {index: _structure(order) for index, order in self._orders.items()}
+        self._header_rows = {
+            shard.index: number for shard, number in zip(shards, numbers, strict=True)
+        } if options.header else {}
+        self._width = len(names)
+
+        values = [f"t.c{number}" for number in range(self._width)]
+        if self._width == 1:
+            values[0] = f"nullIf({values[0]}, {_ABSENT})"
+        if not options.header:
+            values[0] = _without_byte_order_mark(values[0])
+        for column, places in self._check_lines(watch).items():
+            values[column] = f"if(({FILE}, {ROW}) IN ({places}), NULL, {values[column]})"
+        self.fields = [
+            Field(name, STRING, value, ANY_TYPE) for name, value in zip(names, values, strict=True)
+        ]
+
+    @property
+    def _present(self) -> str:
+        """SQL for the number of fields in a line, up to one too many."""
+        columns = [*(f"c{number}" for number in range(self._width)), "beyond"]
+        return f"({len(columns)} - arraySum([{', '.join(map(_absent, columns))}]))"
+
+    def _by_position(self, position: int) -> str:
+        """SQL for the field at that place of its line, whatever the order of its file's columns."""
+        files: dict[int, list[int]] = {}
+        for index, order in self._orders.items():
+            files.setdefault(order[position], []).append(index)
+        usual, *others = files
+        value = f"t.c{usual}"
+        for column in others:
+            value = f"if(has({files[column]}, {FILE}), t.c{column}, {value})"
+        return value
+
+    def row_filter(self) -> str:
+        """Neither a header nor a blank line. In a file of one column, a blank line is a NULL."""
+        late = {index: number for index, number in self._header_rows.items() if number}
+        header_row = f"transform({FILE}, {list(late)}, {list(late.values())}, 0)" if late else "0"
+        conditions = [f"{ROW} > {header_row}"] if self._header_rows else ["1"]
+        if self._width > 1:
+            blank = f"ifNull(trimBoth({self._by_position(0)}) IN ('', {_MARK}, {_ABSENT}), 1)"
+            conditions.append(f"NOT ({blank} AND ifNull({self._by_position(1)} = {_ABSENT}, 0))")
+        return " AND ".join(conditions)
+
+    def _check_lines(self, watch: Watch) -> dict[int, str]:
+        """Refuses lines of another width and open quotes, which ClickHouse would let pass.
+
+        Returns, by column, the places of NULLs that ClickHouse reads as '': those that end a file.
+        """
+        columns = f"greatest({self._present}, 1) AS width, {self._by_position(-1)} AS last, "
+        found = self.session.rows(
+            f"SELECT {FILE}, minIf(({ROW}, width), width != {self._width}) AS wrong, "
+            f"countIf(width != {self._width}), max({ROW}), "
+            f"argMax(ifNull(last = '', 0), {ROW}), "
+            f"argMax(ifNull(position(last, '\\n') > 0, 0), {ROW}) "
+            f"FROM ({self.select(columns, self.shards)}) GROUP BY {FILE} ORDER BY {FILE}",
+            watch,
+        )
+        shards = {shard.index: shard for shard in self.shards}
+        nulls: dict[int, list[tuple[int, int]]] = {}
+        for index, (row, width), wrong, last_row, ends_empty, spans_lines in found:
+            shard = shards[index]
+            quotes, ends_in_delimiter = self._ending(shard) if ends_empty or spans_lines else (0, 0)
+            if spans_lines and quotes % 2:
+                raise Refusal(
+                    f"{self.place(index, last_row)}: a quote is never closed, and would "
+                    "swallow the lines after it; close it, or export the file again"
+                )
+            if wrong:
+                fields = plural(width, "field") if width < self._width else "more fields"
+                raise Refusal(
+                    f"{self.place(index, row)}: {fields} where the first line has "
+                    f"{self._width}, with {self._delimiter!r} as the --delimiter; delete any title "
+                    "or note, and quote the values that hold the delimiter"
+                )
+            if ends_in_delimiter:
+                nulls.setdefault(self._orders[index][-1], []).append((index, last_row))
+        return {column: ", ".join(map(str, places)) for column, places in nulls.items()}
+
+    def _ending(self, shard: Shard) -> list[int]:
+        """How many quotes a file has, and whether its last line ends in the delimiter."""
+        lines = read("LineAsString", {shard.index: "line String"}, "t.line AS line, ", [shard])
+        return self.session.rows(
+            "SELECT sum(countSubstrings(line, '\"')), "
+            f"argMax(endsWith(line, {literal(self._delimiter)}), {ROW}) FROM ({lines})"
+        )[0]
+
+
+def _without_byte_order_mark(value: str) -> str:
+    """The mark hides the quotes of a file's first field from ClickHouse too."""
+    rest = f"""replaceRegexpOne(substring({value}, 4), '^"(.*)"$', '\\\\1')"""
+    return f"if({ROW} = 0 AND startsWith({value}, {_MARK}), nullIf({rest}, ''), {value})"

@@ -1,0 +1,78 @@
+"""What the readers of the formats have in common."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ..clickhouse.session import Session
+from ..clickhouse.sql import identifier
+from ..clickhouse.types import STRING, Struct
+from ..errors import Refusal
+from ..words import named
+from .base import FILE, ROW, Field, flattened
+from .shards import Shard
+from .stores import Store
+
+# In order of preference, the types that text may turn out to be.
+ANY_TYPE = ("Int64", "Bool", "Date32", "DateTime64", "NUMERIC", "Float64", "BIGNUMERIC")
+
+
+class Reader:
+    """Finds the columns of the shards, and refuses shards that disagree on them."""
+
+    session: Session
+    shards: Sequence[Shard]
+    input_format: str
+    fields: list[Field]
+    structures: dict[int, str]  # by shard; they differ in the order of columns at most
+    unit = "row"
+    remedy_for_first_row = ""
+
+    def place(self, file: int, row: int) -> str:
+        name = next(shard.file.name for shard in self.shards if shard.index == file)
+        return f"{name}, {self.unit} {row + 1}"
+
+    def row_filter(self) -> str:
+        """Leaves out what is not a row of the table."""
+        return "1"
+
+    def select(self, columns: str, shards: Sequence[Shard]) -> str:
+        """`columns` are over the table t and FILE, and end in a comma."""
+        return read(self.input_format, self.structures, columns, shards, self.row_filter())
+
+
+def read(
+    input_format: str,
+    structures: dict[int, str],
+    columns: str,
+    shards: Sequence[Shard],
+    condition: str = "1",
+) -> str:
+    """One table function for all the shards that are read alike."""
+    groups: dict[tuple[Store, str], list[Shard]] = defaultdict(list)
+    for shard in shards:
+        arguments = shard.arguments(input_format, structures[shard.index])
+        groups[shard.file.store, arguments].append(shard)
+    selects = []
+    for (store, arguments), group in groups.items():
+        reading = store.many({shard.index: shard.file for shard in group}, arguments)
+        selects.append(
+            f"SELECT {columns}{reading.index} AS {FILE}, assumeNotNull(t._row_number) AS {ROW} "
+            f"FROM {reading.table} AS t WHERE {reading.condition} AND {condition}"
+        )
+    return " UNION ALL ".join(selects)
+
+
+def fields_of(columns: Struct, guessable: tuple[str, ...]) -> Iterator[Field]:
+    for column, declared in columns.fields:
+        for field in flattened((column,), declared, f"t.{identifier(column)}"):
+            yield replace(field, guessable=guessable) if field.type == STRING else field
+
+
+def check_same_names(shards: Sequence[Shard], names: Sequence[Sequence[str]], hint: str) -> None:
+    for shard, own in zip(shards, names, strict=True):
+        if sorted(own) != sorted(names[0]):
+            raise Refusal(
+                f"{shard.file.name} has the columns {named(own)}, but {shards[0].file.name} has "
+                f"{named(names[0])}; export all files from one query{hint}"
+            )

@@ -1,0 +1,71 @@
+"""Parquet and Avro, whose files declare their columns."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..clickhouse.session import Session
+from ..clickhouse.sql import Settings
+from ..clickhouse.types import Struct, parse_type, plain
+from ..errors import QueryError, Refusal
+from ..words import named, quoted, shown
+from .reader import Reader, check_same_names, fields_of
+from .shards import Shard, for_each
+
+SETTINGS: Settings = {
+    # JSON and GEOGRAPHY keep their bytes.
+    "input_format_parquet_enable_json_parsing": 0,
+    "input_format_parquet_allow_geoparquet_parser": 0,
+    "input_format_parquet_memory_high_watermark": 256 << 20,
+}
+
+
+def _too_wide(schema: Any, name: str = "") -> Iterator[str]:
+    """The fields of an Avro schema that have more digits than any Decimal."""
+    if isinstance(schema, dict):
+        if schema.get("precision", 0) > 76:
+            yield name
+        name = schema.get("name", name)
+    if isinstance(schema, dict | list):
+        for inner in schema.values() if isinstance(schema, dict) else schema:
+            yield from _too_wide(inner, name)
+
+
+class TypedReader(Reader):
+    def __init__(self, session: Session, shards: Sequence[Shard]) -> None:
+        self.session = session.using(SETTINGS)
+        self.shards = shards
+        self.input_format = shards[0].format
+        declared = for_each(shards, self._columns)
+        check_same_names(shards, [[name for name, _ in own.fields] for own in declared], "")
+        first = dict(declared[0].fields)
+        for shard, own in zip(shards, declared, strict=True):
+            for name, kind in own.fields:
+                if kind != first[name]:
+                    raise Refusal(
+                        f"column {quoted(name)} is {shown(str(kind))} in {shard.file.name}, but "
+                        f"{shown(str(first[name]))} in {shards[0].file.name}; export all files "
+                        "from one query"
+                    )
+        self.structures = {shard.index: declared[0].columns for shard in shards}
+        # Without use_avro_logical_types, BigQuery writes a DATE as a string.
+        guessable = ("Date32",) if self.input_format == "Avro" else ()
+        self.fields = list(fields_of(declared[0], guessable))
+
+    def _columns(self, shard: Shard) -> Struct:
+        try:
+            described = self.session.rows(f"DESCRIBE {shard.table(shard.format)}")
+        except QueryError as error:
+            if shard.format == "Avro" and "Wrong precision" in str(error):
+                self._refuse_bignumeric(shard)
+            raise
+        return Struct(tuple((name, plain(parse_type(kind))) for name, kind, *_ in described))
+
+    def _refuse_bignumeric(self, shard: Shard) -> None:
+        header = shard.start(self.session, 1 << 20).partition(b"avro.schema")[2]
+        text = header[header.find(b'{"') :].decode(errors="replace")
+        schema, _ = json.JSONDecoder().raw_decode(text)
+        raise Refusal(
+            f"{shard.file.name}: ClickHouse cannot read the BIGNUMERIC in {named(_too_wide(schema))}"
+            " from Avro; export as Parquet, or select CAST(column AS STRING)"
+        )

@@ -1,0 +1,148 @@
+"""Opens a plan's source, settles its layout, and tallies its days. Changes nothing."""
+
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from .days import Day, Selection, parse_day
+from .errors import Refusal
+from .plan import choose
+from .plan.choose import Question
+from .plan.layout import Layout, SketchColumn
+from .plan.plan import Plan
+from .plan.profile import profile
+from .plan.rows import Rows
+from .source import names, stores
+from .source.base import Source
+from .source.export import Export
+from .source.table import StagingTable, has_table
+from .tally import Sketches, SourceDay, bad_rows, tally_source
+from .words import listed, named, quoted
+from .workplace import Workplace
+
+
+@dataclass(frozen=True)
+class Study:
+    rows: Rows
+    days: dict[Day, SourceDay]
+    questions: list[Question] = field(default_factory=list)
+
+    @property
+    def layout(self) -> Layout:
+        return self.rows.layout
+
+    @property
+    def row_count(self) -> int:
+        return sum(day.tally.rows for day in self.days.values())
+
+    def sketches(self, column: str) -> Sketches:
+        every = [day.sketches[column] for day in self.days.values()]
+        return Sketches(
+            sum((own.precisions for own in every), Counter()),
+            sum((own.value_types for own in every), Counter()),
+            sum(own.sum_of_counts for own in every),
+        )
+
+    def only(self, selection: Selection) -> "Study":
+        """The selected days, if all of their rows can be migrated."""
+        bad = sum(own.bad_rows if day in selection else own.bad_days for day, own in self.days.items())
+        if bad:
+            raise bad_rows(self.rows, selection, bad)
+        return replace(self, days={day: own for day, own in self.days.items() if day in selection})
+
+
+def _files_of_days(files: Iterable[stores.File], day: str, days: Selection) -> list[stores.File]:
+    """Leaves out the hive folders of other days, so that a daily run need not open them."""
+    kept = []
+    for file in files:
+        with suppress(ValueError):
+            text = names.hive_values(file.path, file.root).get(day) or ""
+            if text[:1].isdigit() and parse_day(text) not in days:
+                continue
+        kept.append(file)
+    return kept
+
+
+def open_source(
+    place: Workplace, plan: Plan, day: str | None, days: Selection, *, whole: bool = True
+) -> Source:
+    """`day` is the day column, if it is settled. An export that is not `whole` may have gaps."""
+    if plan.staging_table:
+        target = place.target
+        database, _, table = plan.staging_table.partition(".")
+        for where in ((target.database, plan.staging_table), (database, table)):
+            if has_table(target.session, *where):
+                return StagingTable(target.session, *where)
+        raise Refusal(f"there is no file, folder or staging table {plan.staging_table}")
+    session = place.local.using(stores.SETTINGS)
+    with place.progress.step("Opening the files") as watch:
+        files = stores.find_files(session, place.scratch, plan.paths, place.target.folder)
+        if day:
+            files = _files_of_days(files, day, days) or files[:1]
+        names.check_for_copies(file.name for file in files)
+        if whole:
+            names.check_for_gaps(file.name for file in files)
+        return Export(session, listed(plan.paths, 3), files, plan.csv, watch)
+
+
+def _check_has_days(layout: Layout, days: Selection) -> None:
+    if not layout.day and not days.is_everything:
+        raise Refusal("the table has no day column, so leave out --day, --since and --until")
+
+
+def study_for_table(
+    place: Workplace, plan: Plan, layout: Layout, days: Selection, *, with_sums: bool = False
+) -> Study:
+    """For a table that exists, only the selected days matter."""
+    _check_has_days(layout, days)
+    if plan.columns:
+        choose.check_names(list(plan.columns), layout.names, "the table", "the plan")
+    choose.check_plan_fits_table(plan, layout, f"the table {quoted(plan.table)}")
+    source = open_source(place, plan, layout.day, days)
+    # JSON has no key for NULL, so a column may be missing unless another has come in its place.
+    implied = layout.names if source.omits_nulls and set(source.fields) <= set(layout.names) else []
+    present = list({**source.fields, **dict.fromkeys(implied)})
+    choose.check_names(layout.names, present, "the source", f"the table {quoted(plan.table)}")
+    rows = Rows(source, layout, place.target.dates)
+    with place.progress.step("Checking the source") as watch:
+        return Study(rows, tally_source(rows, days, watch, with_sums=with_sums))
+
+
+def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool = True) -> Study:
+    """For a new table, all days have a say in the layout."""
+    source = open_source(place, plan, None, days, whole=whole)
+    if plan.columns:
+        choose.check_names(list(plan.columns), list(source.fields), "the source", "the plan")
+    with place.progress.step("Finding the columns") as watch:
+        profiles = profile(source, watch)
+    guess, questions = choose.first_layout(plan, source.fields, profiles)
+    if not questions:
+        _check_has_days(guess, days)
+
+    def tallied(layout: Layout) -> Study:
+        rows = Rows(source, layout, place.target.dates)
+        with place.progress.step("Checking the source") as watch:
+            return Study(rows, tally_source(rows, Selection(), watch))
+
+    study = tallied(guess)
+    if not study.days:
+        raise Refusal(f"{source.label} has no rows")
+    if not guess.sketches:
+        study.only(Selection())  # repeated sketches have a message of their own
+        texts = [found.why_no_sketch for found in profiles.values() if found.why_no_sketch]
+        raise Refusal(
+            f"no sketch in any of the columns {named(source.fields)}"
+            + (f". In the last that has text, the {texts[-1]}" if texts else "")
+            + ". If a sketch column holds only NULLs so far, give it a precision and a value_type "
+            "in a plan"
+        )
+
+    columns = list(guess.columns)
+    for at, column in enumerate(columns):
+        if isinstance(column, SketchColumn):
+            pin, seen = plan.pin(column.name), study.sketches(column.name)
+            columns[at] = settled = choose.fitted(column.name, pin, seen.precisions, seen.value_types)
+            questions += filter(None, [choose.precision_question(settled, pin, seen.precisions)])
+    layout = replace(guess, columns=tuple(columns))
+    return replace(study if layout == guess else tallied(layout), questions=questions)

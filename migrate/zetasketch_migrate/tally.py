@@ -1,0 +1,206 @@
+"""Reduces each day of a source or a table to a few numbers, which are equal only if the rows are.
+
+A row's hash covers all of its values, with each sketch or state as the digest that the binary
+defines. A day's digest is the sum of those hashes, so it does not depend on the order of rows, and
+a row that is there twice counts twice.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from . import binary
+from .clickhouse.session import Session
+from .clickhouse.sql import identifier, literal
+from .clickhouse.types import STRING, Array, Scalar, Type, parts
+from .days import Day, Selection
+from .errors import Refusal
+from .plan.layout import Column, Layout, SketchColumn, ValueColumn
+from .plan.rows import DAY, Rows, any_broken, audit, value
+from .progress import Watch
+from .source.base import FILE, ROW
+from .words import indented, named, plural, quoted, shown
+
+_NULL_HASH = 0x9E3779B97F4A7C15
+_STATE_OVERHEAD = 200  # bytes that even an empty state takes in ClickHouse's memory
+
+
+@dataclass(frozen=True)
+class Tally:
+    rows: int = 0
+    digest: int = 0
+    column_digests: tuple[int, ...] = ()  # only to say where a difference is
+    sums: dict[str, Decimal] = field(default_factory=dict, compare=False)
+
+
+@dataclass(frozen=True)
+class Sketches:
+    precisions: Counter[int]
+    value_types: Counter[str]
+    sum_of_counts: int  # of HLL_COUNT.EXTRACT
+
+
+@dataclass(frozen=True)
+class SourceDay:
+    tally: Tally
+    bad_rows: int
+    bad_days: int  # of those, the rows whose day is unreadable
+    size: int  # in memory, before or after the conversion
+    files: range
+    sketches: dict[str, Sketches]
+
+
+def summed(layout: Layout) -> list[ValueColumn]:
+    """The columns whose sum may mean something to a person."""
+    return [
+        column
+        for column in layout.columns
+        if isinstance(column, ValueColumn) and column.is_metric and column.name != layout.day
+    ]
+
+
+def _sum(column: ValueColumn, at: int) -> str:
+    """In a wider type, since ClickHouse lets a sum wrap."""
+    match column.type:
+        case Scalar(name="Decimal", arguments=(_, scale)):
+            total = f"sum(toDecimal256({value(at)}, {scale}))"
+        case Scalar(name="Float32" | "Float64"):
+            total = f"sumKahan(toFloat64({value(at)}))"
+        case _:
+            total = f"sum(toInt256({value(at)}))"
+    return f"ifNull(toString({total}), '0')"
+
+
+def _value_hash(kind: Type, inner: str) -> str:
+    """From scalars alone, whose hashes all versions of ClickHouse agree on."""
+    if isinstance(kind, Scalar):
+        return f"ifNull(cityHash64({inner}), {_NULL_HASH})"
+    if isinstance(kind, Array):
+        hashes = f"arrayMap({kind.variable} -> {_value_hash(kind.element, kind.variable)}, {inner})"
+        return f"cityHash64(arrayStringConcat({hashes}, ','))"
+    return f"cityHash64({', '.join(_value_hash(*part) for part in parts(kind, inner))})"
+
+
+def _hash(column: Column, at: int, state_digest: str) -> str:
+    if isinstance(column, SketchColumn) and column.has_states:
+        return state_digest
+    return _value_hash(column.type if isinstance(column, ValueColumn) else STRING, value(at))
+
+
+def _aggregates(layout: Layout, state_digest: str, with_sums: bool) -> str:
+    """`state_digest` is SQL for a state column's digest, with {value} and {audit} to fill in."""
+    hashes = [
+        _hash(column, at, state_digest.format(value=value(at), audit=audit(at)))
+        for at, column in enumerate(layout.columns)
+    ]
+    sums = [_sum(column, layout.index(column.name)) for column in summed(layout) if with_sums]
+    return (
+        f"count(), sum(cityHash64({', '.join(hashes)})), "
+        f"[{', '.join(f'sum({own})' for own in hashes)}], CAST([{', '.join(sums)}], 'Array(String)')"
+    )
+
+
+def _tally(layout: Layout, rows: Any, digest: Any, columns: list[Any], sums: list[str]) -> Tally:
+    by_name = {column.name: Decimal(text) for column, text in zip(summed(layout), sums, strict=False)}
+    return Tally(int(rows), int(digest), tuple(map(int, columns)), by_name)
+
+
+def stored_rows(table: str, layout: Layout, days: Selection) -> str:
+    """A query for a migrated table's value(i) and DAY."""
+    values = "".join(f"t.{identifier(n)} AS {value(at)}, " for at, n in enumerate(layout.names))
+    day = "toUInt32OrZero(t._partition_id)"
+    return f"SELECT {values}{day} AS {DAY} FROM {table} AS t WHERE {days.condition(day)}"
+
+
+def tally_table(
+    session: Session, table: str, layout: Layout, days: Selection, *, with_sums: bool = False
+) -> dict[Day, Tally]:
+    """Needs no UDF."""
+    found = session.rows(
+        f"WITH {binary.digest_lambda()} AS _zs_digest "
+        f"SELECT {DAY}, {_aggregates(layout, '_zs_digest({value})', with_sums)} "
+        f"FROM ({stored_rows(table, layout, days)}) GROUP BY {DAY}"
+    )
+    return {day: _tally(layout, *numbers) for day, *numbers in found}
+
+
+def _counter(pairs: list[list[Any]]) -> Counter[Any]:
+    return Counter({key: int(count) for key, count in zip(*pairs, strict=True) if int(count)})
+
+
+def tally_source(
+    rows: Rows, days: Selection, watch: Watch, *, with_sums: bool = False
+) -> dict[Day, SourceDay]:
+    layout = rows.layout
+    sizes, sketches = [], []
+    for at, column in enumerate(layout.columns):
+        if isinstance(column, ValueColumn):
+            sizes.append(f"byteSize({value(at)})")
+            continue
+        found, one = audit(at), f"[toUInt64({audit(at)}.precision > 0)]"
+        sizes.append(f"greatest(byteSize({value(at)}), {found}.state_bytes) + {_STATE_OVERHEAD}")
+        sketches.append(
+            f"(sumMap([{found}.precision], {one}), sumMap([{found}.value_type], {one}), "
+            f"toString(sum(toUInt128({found}.estimate))))"
+        )
+    with rows.source.reading():
+        result = rows.source.session.rows(
+            f"SELECT {DAY}, countIf({any_broken(list(rows.rules()))}), "
+            f"countIf({rows.has_bad_day}), sum(arraySum([{', '.join(sizes)}])), "
+            f"min({FILE}), max({FILE}), [{', '.join(sketches)}], "
+            f"{_aggregates(layout, '{audit}.digest', with_sums)} "
+            f"FROM ({rows.audited(days)}) GROUP BY {DAY} ORDER BY {DAY}",
+            watch,
+        )
+    return {
+        day: SourceDay(
+            _tally(layout, *numbers),
+            int(bad_rows),
+            int(bad_days),
+            int(size),
+            range(first_file, last_file + 1),
+            {
+                column.name: Sketches(_counter(precisions), _counter(types), int(counts))
+                for column, (precisions, types, counts) in zip(layout.sketches, seen, strict=True)
+            },
+        )
+        for day, bad_rows, bad_days, size, first_file, last_file, seen, *numbers in result
+    }
+
+
+def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
+    """Names the first of the rows that break a rule."""
+    rules, layout, source = list(rows.rules()), rows.layout, rows.source
+    causes = ", ".join(
+        f"ifNull({rule.broken}, 0), ({literal(rule.column)}, ifNull({rule.cause}, ''))"
+        for rule in rules
+    )
+    keys = "".join(f"toString({value(layout.index(name))}), " for name in layout.order_by)
+    found = source.session.rows(
+        f"SELECT {FILE}, {ROW}, [{keys}NULL], multiIf({causes}, ('', '')) "
+        f"FROM ({rows.audited(days)}) WHERE {any_broken(rules)} ORDER BY {FILE}, {ROW} LIMIT 10"
+    )
+
+    def lines() -> Iterator[str]:
+        for file, row, key, (column, cause) in found:
+            pairs = zip(layout.order_by, key, strict=False)
+            which = ", ".join(f"{shown(n)} = {shown('NULL' if v is None else v)}" for n, v in pairs)
+            place = source.place(file, row) if source.file_sizes else f"{source.label} ({which})"
+            yield f"{place}, column {quoted(column)}: {shown(cause, 600)}"
+
+    hint = source.remedy_for_first_row if found and int(found[0][1]) == 0 else ""
+    return Refusal(
+        f"{plural(count, 'row')} cannot be migrated:{indented(list(lines()), count)}\n{hint}".rstrip()
+    )
+
+
+def difference(layout: Layout, source: Tally, stored: Tally) -> str:
+    """How two tallies that are not equal differ."""
+    if source.rows != stored.rows:
+        return f"{plural(source.rows, 'row')} in the source, and {stored.rows:,} in ClickHouse"
+    pairs = zip(layout.names, source.column_digests, stored.column_digests, strict=True)
+    if columns := [name for name, ours, theirs in pairs if ours != theirs]:
+        return f"other values in {named(columns)}"
+    return "the same values, but in other rows"

@@ -1,0 +1,106 @@
+"""Converts days into a staging table, checks them there, and publishes them."""
+
+import os
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+
+from ..days import Day, day_text
+from ..errors import MigrationError
+from ..plan.rows import Rows, converted
+from ..tally import SourceDay, Tally, difference, tally_table
+from ..words import indented
+from ..workplace import Workplace
+from .batches import Batch, batch_rows, batches, scattered, sort_out, waves
+from .history import SETTINGS, History
+
+MOST_WORKERS = 4  # each holds a batch in memory, as sketches and as states
+
+
+class Loader:
+    def __init__(
+        self,
+        place: Workplace,
+        history: History,
+        staging: str,
+        rows: Rows,
+        days: Mapping[Day, SourceDay],
+    ) -> None:
+        self._place = place
+        self._history = history
+        self._staging = staging
+        self._table = history.tables.sql(staging)
+        self._rows = rows
+        self._days = days
+        self._batches = list(batches(days))
+
+    def statements(self) -> list[str]:
+        """What load() comes to, less its temporary files and its checks."""
+        layout, tables = self._rows.layout, self._history.tables
+        return [
+            statement
+            for batch in self._batches
+            for statement in (
+                f"INSERT INTO {self._table} {converted(layout, batch_rows(self._rows, batch, None))}",
+                tables.publish(self._staging, layout, batch.days),
+            )
+        ]
+
+    def load(self) -> None:
+        progress = self._place.progress
+        total, done = sum(batch.size for batch in self._batches), 0
+        for wave in waves(self._batches):
+            files: dict[Batch, Path] = {}
+            if thin := scattered(self._rows, wave):
+                with progress.step("Sorting rows by day") as watch, self._rows.source.reading():
+                    files = sort_out(self._rows, thin, self._place.scratch, watch)
+            threads = ThreadPoolExecutor(min(MOST_WORKERS, os.cpu_count() or 1))
+            try:
+                with progress.step("Converting, checking and publishing") as watch:
+                    for loaded in as_completed(
+                        threads.submit(self._load, batch, files.get(batch)) for batch in wave
+                    ):
+                        done += loaded.result().size
+                        watch(done / total)
+            finally:
+                threads.shutdown(cancel_futures=True)
+
+    def _load(self, batch: Batch, file: Path | None) -> Batch:
+        self._convert(batch, file)
+        self._check(batch)
+        self._publish(batch)
+        return batch
+
+    def _convert(self, batch: Batch, file: Path | None) -> None:
+        source, target = self._rows.source, self._history.session.using(batch.settings)
+        session = source.session.using({**SETTINGS, **batch.settings})
+        select = converted(self._rows.layout, batch_rows(self._rows, batch, file))
+        with source.reading():
+            if session.place == target.place:
+                session.run(f"INSERT INTO {self._table} {select}")
+            else:
+                states = self._place.scratch / f"states{batch.days[0]}.lz4"
+                session.save(select, states)
+                target.insert(self._table, states)
+                states.unlink()
+        if file:
+            file.unlink()
+
+    def _check(self, batch: Batch) -> None:
+        layout = self._rows.layout
+        staged = tally_table(self._history.session, self._table, layout, batch.selection)
+        wrong = [
+            f"{day_text(day)}: {difference(layout, self._days[day].tally, found)}"
+            for day in batch.days
+            if (found := staged.get(day, Tally())) != self._days[day].tally
+        ]
+        if wrong:
+            raise MigrationError(
+                f"what was converted is not what was checked, so it is not published:"
+                f"{indented(wrong)}\nIf the source is still being written, wait for that to end, "
+                "and run again"
+            )
+
+    def _publish(self, batch: Batch) -> None:
+        history, layout = self._history, self._rows.layout
+        history.session.run(history.tables.publish(self._staging, layout, batch.days))

@@ -1,0 +1,118 @@
+"""The statements that make, fill and remove a migration's tables. Nothing runs here.
+
+A table's comment marks it as ours, and is a stored format: see docs/tables.md.
+"""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..clickhouse.sql import identifier, identifiers, literal, qualified
+from ..days import Day
+from ..errors import Refusal
+from ..plan.layout import Layout, SketchColumn
+
+MARK = "zetasketch_migrate"
+VERSION = 1
+
+
+def comment(role: str, **facts: object) -> str:
+    return f"COMMENT {literal(json.dumps({MARK: VERSION, 'role': role, **facts}))}"
+
+
+def read_comment(table: str, text: str, role: str) -> dict[str, Any] | None:
+    """None if the table is not ours, or has another role."""
+    try:
+        facts: dict[str, Any] = json.loads(text)
+        version = facts[MARK]
+    except (ValueError, TypeError, KeyError):
+        return None
+    if version != VERSION:
+        raise Refusal(f"{table} was made by a later release, in format {version}; use that release")
+    return facts if facts.get("role") == role else None
+
+
+@dataclass(frozen=True)
+class Tables:
+    database: str
+    name: str  # of the view that users query
+
+    @property
+    def history_name(self) -> str:
+        return f"{self.name}_history"
+
+    @property
+    def staging_prefix(self) -> str:
+        return f"{self.name}_staging_"
+
+    def sql(self, table: str) -> str:
+        return qualified(self.database, table)
+
+    @property
+    def history(self) -> str:
+        return self.sql(self.history_name)
+
+    def create_database(self) -> str:
+        return f"CREATE DATABASE IF NOT EXISTS {identifier(self.database)}"
+
+    def create_history(self, layout: Layout) -> str:
+        columns = ",\n".join(
+            f"    {identifier(column.name)} {column.declared}"
+            + " CODEC(ZSTD(1))" * isinstance(column, SketchColumn)
+            for column in layout.columns
+        )
+        partition = f"PARTITION BY {layout.day_of(identifier(layout.day))}\n" if layout.day else ""
+        return (
+            f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = MergeTree\n"
+            f"{partition}ORDER BY ({identifiers(layout.order_by)})\n"
+            f"SETTINGS allow_nullable_key = 1\n{comment('history', **layout.stored())}"
+        )
+
+    def view(self, layout: Layout) -> "View":
+        return View(self, self.name, f"SELECT * FROM {self.history}", layout)
+
+    def create_staging(self, staging: str, days: Iterable[Day]) -> str:
+        """With the history's keys, indexes and settings, as they are now."""
+        mark = comment("staging", name=staging, days=sorted(days))
+        return f"CREATE TABLE {self.sql(staging)} AS {self.history} {mark}"
+
+    def stop_merges(self, staging: str) -> str:
+        """A merge copies every state, and would be wasted here. This needs no SYSTEM grant."""
+        return (
+            f"ALTER TABLE {self.sql(staging)} MODIFY SETTING "
+            "max_bytes_to_merge_at_max_space_in_pool = 1, "
+            "parts_to_delay_insert = 100000, parts_to_throw_insert = 100000"
+        )
+
+    def publish(self, staging: str, layout: Layout, days: Iterable[Day]) -> str:
+        replacements = (
+            f"REPLACE PARTITION ID '{day if layout.day else 'all'}' FROM {self.sql(staging)}"
+            for day in days
+        )
+        return f"ALTER TABLE {self.history} {', '.join(replacements)}"
+
+    def drop(self, staging: str) -> str:
+        """SYNC waits for the statements that still use the table."""
+        return f"DROP TABLE IF EXISTS {self.sql(staging)} SYNC"
+
+
+@dataclass(frozen=True)
+class View:
+    tables: Tables
+    name: str
+    select: str
+    layout: Layout
+
+    @property
+    def digest(self) -> str:
+        """A view keeps the types that it was made with, so they are part of its definition."""
+        definition = [self.select, *(column.declared for column in self.layout.columns)]
+        return hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:16]
+
+    def create(self) -> str:
+        return (
+            f"CREATE OR REPLACE VIEW {self.tables.sql(self.name)} AS ({self.select}) "
+            f"{comment('view', digest=self.digest)}"
+        )

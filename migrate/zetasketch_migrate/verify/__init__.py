@@ -1,0 +1,1 @@
+"""Comparing a migrated table with its source, for a person to sign."""

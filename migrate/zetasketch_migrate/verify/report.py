@@ -1,0 +1,120 @@
+"""A verdict as a report to sign, and as JSON."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from .. import binary
+from ..clickhouse.types import Scalar
+from ..tally import summed
+from ..words import aligned, indented, plural, shown
+from .compare import Period, Verdict
+
+VERSION = 1
+
+
+def _sums(verdict: Verdict, period: Period, separator: str) -> dict[str, list[str]]:
+    """A sum of floats depends on their order in its last digits, so those are left out."""
+
+    def text(total: Decimal, is_float: bool) -> str:
+        digits = f"{Decimal(f'{total:.11e}') if is_float else total:{separator}f}"
+        return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+    return {
+        column.name: [
+            text(total, isinstance(column.type, Scalar) and column.type.name.startswith("Float"))
+            for total in period.sums[column.name]
+        ]
+        for column in summed(verdict.study.layout)
+    }
+
+
+def _now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+
+
+def _table(title: str, heads: list[str], rows: list[list[str]]) -> Iterator[str]:
+    """A row is a period, the source's figure, ClickHouse's, and any more."""
+    marked = [[*row, "differs" * (row[1] != row[2])] for row in rows]
+    *lines, last = aligned([[title, *heads, ""], *marked])
+    yield from ["", *lines, "-" * max(map(len, [*lines, last])), last]
+
+
+def text_report(verdict: Verdict) -> Iterator[str]:
+    study, periods = verdict.study, verdict.periods
+    source = study.rows.source
+    yield from aligned(
+        [
+            ["Table", f"{shown(verdict.table)} in {verdict.target}"],
+            ["Source", f"{source.label} ({source.contents}), {verdict.days}"],
+            ["Checked", f"{_now()}, by zetasketch-migrate {binary.version()}"],
+        ],
+        labels=2,
+    )
+    sides = ["source", "ClickHouse"]
+    yield from _table("Rows", sides, [[p.name, *(f"{n:,}" for n in p.rows)] for p in periods])
+    sums = [_sums(verdict, period, ",") for period in periods]
+    for name in sums[0]:
+        rows = [[period.name, *own[name]] for period, own in zip(periods, sums, strict=True)]
+        yield from _table(f"Sum of {shown(name)}", sides, rows)
+    for name in periods[0].users:
+        rows = [
+            [period.name, *(f"{n:,}" for n in (own.source, own.stored, own.bigquery))]
+            for period in periods
+            for own in [period.users[name]]
+        ]
+        yield from _table(f"Distinct {shown(name)}", [*sides, "BigQuery shows"], rows)
+    yield ""
+    if any(own.source != own.bigquery for period in periods for own in period.users.values()):
+        yield "A large sparse or a folded sketch holds more detail than a state, so BigQuery shows"
+        yield "another estimate of the same users. The source is counted at the state's detail."
+        yield ""
+    if verdict.differences:
+        lines = [f"{where}: {what}" for where, what in verdict.differences]
+        yield f"FAILED, with {plural(len(lines), 'difference')}:{indented(lines, most=100)}"
+        yield "If the source has only some of the table's days, choose them with --since and --until."
+        return
+    yield (
+        f"PASSED: every value and every register of {plural(study.row_count, 'row')} equals the "
+        "source's."
+    )
+    if verdict.has_totals:
+        yield "The source has BigQuery's own totals for each day."
+    else:
+        yield "Not checked: that the source has all of BigQuery's rows. For that, pass --totals."
+
+
+def json_report(verdict: Verdict) -> str:
+    """Sums are text, since a JSON number need not keep 38 digits."""
+    *months, total = (
+        {
+            "period": period.name,
+            "agrees": period.agrees,
+            "rows": dict(zip(("source", "clickhouse"), period.rows, strict=True)),
+            "sums": {
+                name: dict(zip(("source", "clickhouse"), pair, strict=True))
+                for name, pair in _sums(verdict, period, "").items()
+            },
+            "users": {
+                name: {"source": own.source, "clickhouse": own.stored, "bigquery": own.bigquery}
+                for name, own in period.users.items()
+            },
+        }
+        for period in verdict.periods
+    )
+    report = {
+        "version": VERSION,
+        "passed": not verdict.differences,
+        "table": verdict.table,
+        "target": verdict.target,
+        "source": verdict.study.rows.source.label,
+        "days": str(verdict.days),
+        "checked": _now(),
+        "release": binary.version(),
+        "bigquery_totals_checked": verdict.has_totals,
+        "differences": [{"day": where, "what": what} for where, what in verdict.differences],
+        "months": months,
+        "total": total,
+    }
+    return json.dumps(report, indent=2)

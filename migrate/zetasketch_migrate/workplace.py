@@ -1,0 +1,74 @@
+"""What every command works with: a temporary folder, the embedded engine, and the target."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+from .clickhouse.embedded import embedded
+from .clickhouse.server import FORM, Address, server
+from .clickhouse.session import Session
+from .errors import Refusal
+from .plan.rows import ALL_DATES, Dates
+from .progress import Progress
+from .scratch import scratch_folder
+
+# What ClickHouse writes into a new folder before its `metadata`.
+_FIRST_FILES = {"status", "tmp", "store", "data", "user_defined", "preprocessed_configs", "lost+found"}
+
+
+@dataclass(frozen=True)
+class Target:
+    session: Session
+    database: str
+    label: str
+    folder: Path | None = None
+
+    @cached_property
+    def dates(self) -> Dates:
+        """Older servers show any date beyond theirs as their first or last."""
+        shows_all = self.session.value(
+            "SELECT min(toString(toDate32(day)) = day AND "
+            "startsWith(toString(toDateTime64(day, 6, 'UTC')), day)) "
+            "FROM (SELECT arrayJoin(['0001-01-01', '9999-12-31']) AS day)"
+        )
+        return ALL_DATES if shows_all else (date(1900, 1, 1), date(2299, 12, 31))
+
+
+@dataclass(frozen=True)
+class Workplace:
+    scratch: Path
+    local: Session
+    target: Target
+    progress: Progress
+
+
+def _database_folder(text: str) -> Path:
+    if not text or re.match(r"[^/]*[@:]", text) or "?" in str(Path(text).resolve()):
+        raise Refusal(f"a target is {FORM}, or a folder with no ? in its path, such as ./audience")
+    folder = Path(text).resolve()
+    if folder.exists() and not (folder / "metadata").is_dir():
+        if not folder.is_dir() or not {child.name for child in folder.iterdir()} <= _FIRST_FILES:
+            raise Refusal(f"{text} holds something other than a database; name a new folder")
+    return folder
+
+
+@contextmanager
+def workplace(to: str | None, progress: Progress, *, writes: bool) -> Iterator[Workplace]:
+    """With no target, or a folder that is not there and not to be written, the target is empty."""
+    with ExitStack() as stack:
+        scratch = stack.enter_context(scratch_folder())
+        if to and "://" in to:
+            address = Address.parse(to)
+            remote = stack.enter_context(server(address))
+            target = Target(remote, address.database, f"{address}/{address.database}")
+            local = stack.enter_context(embedded(scratch))
+        else:
+            folder = None if to is None else _database_folder(to)
+            is_used = folder and (writes or (folder / "metadata").is_dir())
+            local = stack.enter_context(embedded(scratch, folder if is_used else None))
+            target = Target(local, "default", to or "", folder)
+        yield Workplace(scratch, local, target, progress)

@@ -1,0 +1,147 @@
+"""Running the command, and looking at what it left."""
+
+import io
+import re
+import subprocess
+import sys
+import uuid
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass, replace
+
+from zetasketch_migrate import cli
+from zetasketch_migrate.target.history import ENGINE_GRANTS, GRANTS
+
+
+def granted(grants):
+    return f"<grants><query>GRANT {grants} ON *.*, {ENGINE_GRANTS}</query></grants>"
+
+
+# For each grant, a user who lacks only that one.
+LACKING = {f"lacks{at}": grant for at, grant in enumerate(GRANTS.split(", "))}
+USERS = {
+    "migrator": granted(GRANTS),
+    "auditor": "<profile>readonly</profile>" + granted("SELECT"),
+    "limited": "<profile>limited</profile>",
+    "eccentric": "<profile>odd</profile>",
+    **{
+        user: granted(", ".join(grant for grant in LACKING.values() if grant != lacked))
+        for user, lacked in LACKING.items()
+    },
+}
+
+
+class Database:
+    def __init__(self, server):
+        self.server = server
+        self.name = f"test_{uuid.uuid4().hex}"
+        self.url = f"{server.url}/{self.name}"
+
+    def __enter__(self):
+        self.server.run(f"CREATE DATABASE {self.name}")
+        return self
+
+    def __exit__(self, *_):
+        self.server.run(f"DROP DATABASE IF EXISTS {self.name} SYNC")
+
+    def url_for(self, user):
+        return self.url.replace("://", f"://{user}@")
+
+    def run(self, sql):
+        return self.server.run(sql, self.name)
+
+    def rows(self, sql):
+        return self.server.rows(sql, self.name)
+
+    def column(self, sql):
+        return [value for (value,) in self.rows(sql)]
+
+    def value(self, sql):
+        (value,) = self.column(sql)
+        return value
+
+    def tables(self):
+        return self.column("SHOW TABLES")
+
+    def types(self, table="t"):
+        return {name: kind for name, kind, *_ in self.rows(f"DESCRIBE {table}")}
+
+    def partitions(self):
+        """The rows of each."""
+        if "t_history" not in self.tables():
+            return {}
+        return dict(self.rows("SELECT _partition_id, count() FROM t_history GROUP BY 1"))
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+
+def call(main, *arguments):
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+    return Result(status, out.getvalue(), err.getvalue())
+
+
+@dataclass(frozen=True)
+class Command:
+    source: object
+    to: object
+    table: str = "t"
+
+    def of(self, source):
+        return replace(self, source=source)
+
+    def into(self, to):
+        return replace(self, to=to)
+
+    def arguments(self, name, *more):
+        sources = self.source if isinstance(self.source, list) else [self.source]
+        return [name, *map(str, [*sources, "--table", self.table, "--to", self.to, *more])]
+
+    def attempt(self, name, *more):
+        return call(cli.main, *self.arguments(name, *more))
+
+    def succeeds(self, name, *more):
+        result = self.attempt(name, *more)
+        assert result.status == 0, result.err + result.out
+        return result.out
+
+    def run(self, *more):
+        return self.succeeds("run", *more)
+
+    def verify(self, *more):
+        return self.succeeds("verify", *more)
+
+    def run_and_verify(self, *more):
+        summary = self.run(*more)
+        self.verify(*more)
+        return summary
+
+    def plan(self, path, *edits):
+        """Writes the plan, with each (old, new) replaced, and returns the command that runs it."""
+        text = self.succeeds("plan")
+        for old, new in edits:
+            assert old in text, text
+            text = text.replace(old, new, 1)
+        path.write_text(text)
+        return self.of(path)
+
+    def refuses(self, pattern, *more, name="run"):
+        result = self.attempt(name, *more)
+        assert result.status == 1, result.err + result.out
+        message = result.err.partition("error: ")[2] or result.out
+        assert re.search(pattern, message, re.DOTALL), message
+        return message
+
+    def start(self, *more, **options):
+        """`run` in a process of its own."""
+        command = [sys.executable, "-m", "zetasketch_migrate", *self.arguments("run", *more)]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        return subprocess.Popen(command, **pipes, **options)

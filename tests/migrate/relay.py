@@ -1,0 +1,70 @@
+"""A relay before a real server, which can hold a run back or cut it off at a chosen request."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Relay:
+    """`before(data)` sees all that a client sends, before the server does."""
+
+    def __init__(self, db, before=lambda data: None):
+        self._port = db.server.port
+        self._before = before
+        self._sockets = [socket.create_server(("127.0.0.1", 0))]
+        self._is_cut = False
+        self.url = f"http://127.0.0.1:{self._sockets[0].getsockname()[1]}/{db.name}"
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._sockets[0].accept()
+                server = socket.create_connection(("127.0.0.1", self._port))
+                self._sockets += [client, server]
+                for way in ((client, server, self._before), (server, client, len)):
+                    way[0].setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                    threading.Thread(target=self._pass_on, args=way, daemon=True).start()
+
+    def _pass_on(self, origin, destination, look):
+        try:
+            with suppress(OSError):
+                while data := origin.recv(1 << 16):
+                    look(data)
+                    if not self._is_cut:
+                        destination.sendall(data)
+        finally:
+            with suppress(OSError):
+                destination.shutdown(socket.SHUT_RDWR)
+
+    def cut(self):
+        self._is_cut = True
+        for held in self._sockets:
+            with suppress(OSError):
+                held.shutdown(socket.SHUT_RDWR)
+            held.close()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.cut()
+
+
+class Gate:
+    """For a Relay: holds back the first request with the text, until it is opened."""
+
+    def __init__(self, text):
+        self._text = text
+        self._reached, self._opened = threading.Event(), threading.Event()
+
+    def __call__(self, data):
+        if self._text in data and not self._reached.is_set():
+            self._reached.set()
+            self._opened.wait(60)
+
+    def wait(self):
+        assert self._reached.wait(60)
+
+    def open(self):
+        self._opened.set()

@@ -1,0 +1,89 @@
+"""Targets of other versions. Those before 26.9 cannot listen, so their statements go by a pipe."""
+
+from dataclasses import replace
+from datetime import UTC, date, datetime
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from writing import audience, day, parquet, sketch
+
+import engine
+from zetasketch_migrate.clickhouse.session import Session, query_error
+from zetasketch_migrate.clickhouse.sql import assignments, literal
+from zetasketch_migrate.days import Selection
+from zetasketch_migrate.errors import Refusal
+from zetasketch_migrate.plan.plan import Pin, Plan
+from zetasketch_migrate.clickhouse.types import STRING
+from zetasketch_migrate.progress import Lines
+from zetasketch_migrate.run import run
+from zetasketch_migrate.verify.compare import verify
+from zetasketch_migrate.workplace import Target, workplace
+
+
+class Piped(Session):
+    place = "piped"
+
+    def __init__(self, started):
+        self._engine = started
+        self._known = set(started.column("SELECT name FROM system.settings"))
+
+    def fetch(self, sql, output_format, watch=None):
+        try:
+            known = {name: value for name, value in self.settings.items() if name in self._known}
+            self._engine.run(f"SET {assignments(known)}")
+            return self._engine.run(sql, output_format or "TSV")
+        except engine.QueryError as error:
+            raise query_error(str(error)) from None
+
+    def run(self, sql, watch=None):
+        # Old chDB has no thread that finishes a DROP, so it would wait for ever.
+        self.fetch(sql.removesuffix(" SYNC"), "")
+
+    def save(self, select, file):
+        file.write_bytes(self.fetch(select, "Native"))
+
+    def insert(self, table, file):
+        self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")
+
+
+@pytest.fixture
+def place(version):
+    with (
+        engine.Engine(version, config="<functions/>") as started,
+        workplace(None, Lines(len), writes=False) as local,
+    ):
+        yield replace(local, target=Target(Piped(started), "main", version))
+
+
+def test_every_type_has_the_same_digest_on_both_sides(place, export):
+    more = {
+        "at": datetime(2026, 3, 1, 1, 2, 3, 4, UTC),
+        "big": Decimal("-1.5"),
+        "ratio": -0.1,
+        "flag": True,
+        "tags": [{"key": "a", "values": [date(2026, 1, 1), None]}],
+    }
+    rows = [row | more for row in audience()]
+    parquet(export / "a", [*rows, dict.fromkeys(rows[0])], big=pa.decimal256(76, 38))
+    plan = Plan("t", (str(export),))
+    assert len(run(place, plan, Selection()).new) == 4
+    assert run(place, plan, Selection()).new == []
+    assert verify(place, plan, Selection(), None).differences == []
+    session = place.target.session
+    assert session.value("SELECT count() FROM t WHERE dte IS NULL") == 1
+    assert session.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 30
+    session.run("ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS mutations_sync = 1")
+    assert verify(place, plan, Selection(), None).differences == [("2026-03-02", "other values in 'ratio'")]
+    assert run(place, plan, Selection(), replace=True).replaced == [20260302]
+
+
+def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(place, export, version):
+    parquet(export / "a", [{"d": day(1), "until": date(9999, 12, 31), "s": sketch(1)}])
+    plan = Plan("t", (str(export),), day="d")
+    if version in ("24.8", "25.8", "26.3", "26.5"):
+        with pytest.raises(Refusal, match=r"row 1, column 'until': .* to 2299-12-31; pin"):
+            run(place, plan, Selection())
+        plan = replace(plan, columns={"d": Pin(), "until": Pin(STRING), "s": Pin()})
+    run(place, plan, Selection())
+    assert place.target.session.value("SELECT toString(until) FROM t") == "9999-12-31"
