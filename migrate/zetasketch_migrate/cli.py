@@ -94,10 +94,16 @@ def parser() -> argparse.ArgumentParser:
         )
         if name != "plan":
             command.add_argument(
-                "--day", type=day, action="append", default=[], help="only this day; may be repeated"
+                "--day",
+                type=day,
+                action="append",
+                default=[],
+                help="only this day; may be repeated",
             )
             command.add_argument("--since", type=day, metavar="DAY", help="this day and later ones")
-            command.add_argument("--until", type=day, metavar="DAY", help="this day and earlier ones")
+            command.add_argument(
+                "--until", type=day, metavar="DAY", help="this day and earlier ones"
+            )
         if name == "run":
             command.add_argument("--replace", action="store_true", help="let published days change")
             command.add_argument(
@@ -105,7 +111,10 @@ def parser() -> argparse.ArgumentParser:
             )
         if name == "verify":
             command.add_argument(
-                "--totals", type=Path, metavar="FILE", help="the result of the plan's BigQuery query"
+                "--totals",
+                type=Path,
+                metavar="FILE",
+                help="the result of the plan's BigQuery query",
             )
             command.add_argument("--json", action="store_true", help="print the report as JSON")
         terminal.add_csv_options(command)

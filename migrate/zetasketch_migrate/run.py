@@ -86,7 +86,9 @@ def run(
                 published = tally_table(history.session, tables.history, layout, own_days)
         new, replaced = _compare(study, published, history, replace)
         wanted = {day: study.days[day] for day in sorted(new + replaced)}
-        return Outcome(study, new, replaced, []), Loader(place, history, staging, study.rows, wanted)
+        return Outcome(study, new, replaced, []), Loader(
+            place, history, staging, study.rows, wanted
+        )
 
     if dry_run:
         staging = f"{tables.staging_prefix}N"

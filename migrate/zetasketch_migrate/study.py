@@ -46,7 +46,9 @@ class Study:
 
     def only(self, selection: Selection) -> "Study":
         """The selected days, if all of their rows can be migrated."""
-        bad = sum(own.bad_rows if day in selection else own.bad_days for day, own in self.days.items())
+        bad = sum(
+            own.bad_rows if day in selection else own.bad_days for day, own in self.days.items()
+        )
         if bad:
             raise bad_rows(self.rows, selection, bad)
         return replace(self, days={day: own for day, own in self.days.items() if day in selection})
@@ -142,7 +144,9 @@ def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool =
     for at, column in enumerate(columns):
         if isinstance(column, SketchColumn):
             pin, seen = plan.pin(column.name), study.sketches(column.name)
-            columns[at] = settled = choose.fitted(column.name, pin, seen.precisions, seen.value_types)
+            columns[at] = settled = choose.fitted(
+                column.name, pin, seen.precisions, seen.value_types
+            )
             questions += filter(None, [choose.precision_question(settled, pin, seen.precisions)])
     layout = replace(guess, columns=tuple(columns))
     return replace(study if layout == guess else tallied(layout), questions=questions)

@@ -103,7 +103,9 @@ def _aggregates(layout: Layout, state_digest: str, with_sums: bool) -> str:
 
 
 def _tally(layout: Layout, rows: Any, digest: Any, columns: list[Any], sums: list[str]) -> Tally:
-    by_name = {column.name: Decimal(text) for column, text in zip(summed(layout), sums, strict=False)}
+    by_name = {
+        column.name: Decimal(text) for column, text in zip(summed(layout), sums, strict=False)
+    }
     return Tally(int(rows), int(digest), tuple(map(int, columns)), by_name)
 
 

@@ -17,7 +17,15 @@ from .progress import Progress
 from .scratch import scratch_folder
 
 # What ClickHouse writes into a new folder before its `metadata`.
-_FIRST_FILES = {"status", "tmp", "store", "data", "user_defined", "preprocessed_configs", "lost+found"}
+_FIRST_FILES = {
+    "status",
+    "tmp",
+    "store",
+    "data",
+    "user_defined",
+    "preprocessed_configs",
+    "lost+found",
+}
 
 
 @dataclass(frozen=True)

@@ -110,6 +110,14 @@ need_google_library() {
     done
 }
 
+# SeaweedFS, a real S3 server, in build/seaweedfs. Debian has none, so it comes from conda-forge.
+need_s3_server() {
+    [[ -x build/seaweedfs/bin/weed ]] && return
+    command -v micromamba >/dev/null || die "the S3 tests need micromamba: see mamba.readthedocs.io"
+    say "Installing SeaweedFS into build/seaweedfs"
+    micromamba create -q -y -p "$PWD/build/seaweedfs" -c conda-forge seaweedfs=4.18 >&2
+}
+
 # build NAME [CMAKE OPTION...]: configures and builds in build/NAME, quietly unless it fails.
 build() {
     local folder=build/$1
@@ -123,5 +131,6 @@ build() {
 
 # run_python ARGUMENT...: with the modules of scripts/lib and the tests importable.
 run_python() {
-    PYTHONPATH=$PWD/scripts/lib:$PWD/tests/engine:$PWD/tests/google build/venv/bin/python "$@"
+    PYTHONPATH=$PWD/scripts/lib:$PWD/tests/engine:$PWD/tests/google:${PYTHONPATH-} \
+        build/venv/bin/python "$@"
 }

@@ -2,13 +2,11 @@
 
 import random
 import struct
-from contextlib import closing
 
 import pytest
 
 import formats
 from formats import string, varint
-from google_library import Google
 from worker import chunk, reply_to
 
 INIT_INT64, INIT_STRING = "zetasketch_init_int64", "zetasketch_init_string"
@@ -17,20 +15,6 @@ MERGE, EXTRACT = "zetasketch_merge_partial", "zetasketch_extract"
 
 def request(rows):
     return b"%d\n" % len(rows) + b"".join(rows)
-
-
-@pytest.fixture(scope="module")
-def google(tmp_path_factory):
-    path = tmp_path_factory.mktemp("google") / "request"
-
-    def call(function, rows):
-        path.write_bytes(request(rows))
-        return list(
-            map(int if function == EXTRACT else bytes.fromhex, library.answers(function, path))
-        )
-
-    with closing(Google()) as library:
-        yield call
 
 
 def ours(function, rows):

@@ -1,6 +1,6 @@
 import pytest
-from driving import USERS, Command, Database
 
+from driving import USERS, Command, Database
 from listening import Listening
 
 

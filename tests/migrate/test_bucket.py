@@ -9,10 +9,10 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.fs
 import pytest
-from writing import audience, csv_text, parquet
 
 from engine import ROOT
 from listening import free_port
+from writing import audience, csv_text, parquet
 
 pytestmark = pytest.mark.slow
 
@@ -23,7 +23,11 @@ KEY, SECRET = "migrator", "hunter2/secret+key"
 def bucket(tmp_path_factory):
     folder = tmp_path_factory.mktemp("s3")
     credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-    identity = {"name": "m", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+    identity = {
+        "name": "m",
+        "credentials": credentials,
+        "actions": ["Admin", "Read", "Write", "List"],
+    }
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     ports = {
         f"-{part}.port{kind}": free_port()
@@ -77,7 +81,9 @@ def test_hive_folders_in_a_bucket_load(bucket, migrate, db, tmp_path):
     migrate = migrate.of("s3://exports/it's audience")
     assert "hunter2" not in migrate.run("--dry-run") + migrate.succeeds("plan")
     assert "2 published, 0 replaced, 1 already there" in migrate.run_and_verify()
-    assert db.rows("SELECT count(), toString(sum(spend)), any(shop) FROM t") == [(6, "38733.48", "a b")]
+    assert db.rows("SELECT count(), toString(sum(spend)), any(shop) FROM t") == [
+        (6, "38733.48", "a b")
+    ]
 
 
 def test_a_glob_of_gzipped_csv_loads_from_a_gs_address(bucket, migrate, db):

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from driving import LACKING, Command, call
-from writing import audience, parquet
 
+from driving import LACKING, Command, call
 from listening import PASSWORD, free_port
+from writing import audience, parquet
 from zetasketch_migrate import cli
 from zetasketch_migrate.progress import Lines
 

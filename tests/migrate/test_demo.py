@@ -2,8 +2,8 @@ import random
 import re
 
 import pytest
-from driving import call
 
+from driving import call
 from examples import ESTIMATES, MERGED, ROWS, delimited, parquet
 from formats import sparse_sketch
 from vectors import FIXTURES, ONE

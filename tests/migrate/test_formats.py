@@ -9,12 +9,12 @@ from functools import partial
 
 import pyarrow as pa
 import pytest
-import writing
-from writing import text_of
 
 import formats
+import writing
 from examples import ESTIMATES, FORMATS, ROWS, delimited, json_lines, parquet, write_shards
 from vectors import ONE
+from writing import text_of
 
 TEXT = text_of(1)
 # The LARGE state of the 5,000 users has lost its sketch's sparse detail, and ClickHouse's own
@@ -24,7 +24,9 @@ SAMPLE = [(str(d), c, NATIVE.get(n, n)) for (d, c, _), n in zip(ROWS, ESTIMATES,
 
 
 def json_array(rows):
-    return json.dumps([json.loads(line) for line in json_lines(rows).splitlines()], indent=2).encode()
+    return json.dumps(
+        [json.loads(line) for line in json_lines(rows).splitlines()], indent=2
+    ).encode()
 
 
 def reordered(rows):
@@ -206,7 +208,9 @@ def test_a_later_json_export_may_lack_the_keys_of_its_nulls(migrate, db, export)
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_broken_or_ambiguous_export_is_refused_with_its_cause(migrate, db, write, shards, message):
+def test_a_broken_or_ambiguous_export_is_refused_with_its_cause(
+    migrate, db, write, shards, message
+):
     write(*shards)
     migrate.refuses(message)
     assert db.tables() == []

@@ -8,11 +8,11 @@ import time
 from itertools import count
 
 import pytest
-from driving import Command
-from relay import Gate, Relay
-from writing import audience, parquet
 
+from driving import Command
 from engine import Engine
+from relay import Gate, Relay
+from writing import audience, parquet, sketch
 
 DAYS = range(1, 13)
 
@@ -53,7 +53,8 @@ def test_a_run_cut_off_at_any_request_leaves_whole_days_and_the_next_tidies_up(o
 
 
 def test_an_upload_that_is_cut_short_publishes_nothing(migrate, db, export):
-    parquet(export / "a", audience(range(1, 60)))
+    rows = [{"s": sketch(40000, first)} for first in range(0, 800000, 40000)]
+    parquet(export / "a", rows)
     uploaded = []
 
     def cut(data):
@@ -168,22 +169,26 @@ def test_a_folder_that_another_program_has_open_is_refused(export):
 def test_a_run_killed_at_twenty_random_moments_leaves_each_day_old_or_new(db, tmp_path, target):
     to = db.url if target == "server" else tmp_path / "database"
     sides = []
-    for name, campaigns in (("old", range(1, 30)), ("new", range(2, 40))):
+    for name, campaigns in (("old", range(3, 6)), ("new", range(4, 9))):
         parquet(tmp_path / name / "a", audience(range(1, 151), campaigns))
         sides.append(Command(tmp_path / name, to))
 
     def wrong_days(side):
-        return {own["day"] for own in json.loads(side.attempt("verify", "--json").out)["differences"]}
+        return {
+            own["day"] for own in json.loads(side.attempt("verify", "--json").out)["differences"]
+        }
 
     def until_it_loads(side):
-        process = side.start("--replace")
-        while (line := process.stderr.readline()) and not line.startswith("Comparing"):
+        process = side.start("--replace", env=os.environ | {"PYTHONUNBUFFERED": "1"})
+        while (line := process.stderr.readline()) and not line.startswith("Converting"):
             pass
         return process, time.monotonic()
 
+    sides[1].run()
     process, start = until_it_loads(sides[0])
-    assert finished(process)[0] == 0
+    process.stdout.readline()
     duration, rng = time.monotonic() - start, random.Random(2027)
+    assert finished(process)[0] == 0
     killed, wrong = 0, [set(), {"all"}]
     for _ in range(60):
         process, _ = until_it_loads(sides[len(wrong[1]) > len(wrong[0])])
@@ -198,4 +203,5 @@ def test_a_run_killed_at_twenty_random_moments_leaves_each_day_old_or_new(db, tm
     assert killed == 20
     sides[1].run("--replace")
     sides[1].verify()
-    assert target == "folder" or db.tables() == ["t", "t_history"]
+    tables = db.tables() if target == "server" else [f.stem for f in to.glob("metadata/default/*")]
+    assert sorted(tables) == ["t", "t_history"]

@@ -6,15 +6,15 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from writing import audience, day, parquet, sketch
 
 import engine
+from writing import audience, day, parquet, sketch
 from zetasketch_migrate.clickhouse.session import Session, query_error
 from zetasketch_migrate.clickhouse.sql import assignments, literal
+from zetasketch_migrate.clickhouse.types import STRING
 from zetasketch_migrate.days import Selection
 from zetasketch_migrate.errors import Refusal
 from zetasketch_migrate.plan.plan import Pin, Plan
-from zetasketch_migrate.clickhouse.types import STRING
 from zetasketch_migrate.progress import Lines
 from zetasketch_migrate.run import run
 from zetasketch_migrate.verify.compare import verify
@@ -72,9 +72,15 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
     assert verify(place, plan, Selection(), None).differences == []
     session = place.target.session
     assert session.value("SELECT count() FROM t WHERE dte IS NULL") == 1
-    assert session.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 30
-    session.run("ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS mutations_sync = 1")
-    assert verify(place, plan, Selection(), None).differences == [("2026-03-02", "other values in 'ratio'")]
+    assert (
+        session.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 30
+    )
+    session.run(
+        "ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS mutations_sync = 1"
+    )
+    assert verify(place, plan, Selection(), None).differences == [
+        ("2026-03-02", "other values in 'ratio'")
+    ]
     assert run(place, plan, Selection(), replace=True).replaced == [20260302]
 
 

@@ -3,9 +3,9 @@
 import tomllib
 
 import pytest
+
 from driving import call
 from writing import audience, day, parquet, sketch, text_of
-
 from zetasketch_migrate import cli
 
 
@@ -62,7 +62,11 @@ def test_a_plan_pins_types_a_lower_precision_and_the_order(migrate, db, plan):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("precision = 15", "precison = 15", "users has the unknown key 'precison'; did you mean 'precision'"),
+        (
+            "precision = 15",
+            "precison = 15",
+            "users has the unknown key 'precison'; did you mean 'precision'",
+        ),
         ("order_by", "keys", "unknown key 'keys'; it takes"),
         ("[source]", "[sources]", "unknown key 'sources'"),
         ("version = 1", "version = 2", "a later release"),
@@ -82,7 +86,11 @@ def test_a_plan_pins_types_a_lower_precision_and_the_order(migrate, db, plan):
         ("Nullable(Decimal(38, 9))", "Int64", "column 'spend': '6455.58' would not be"),
         ("Nullable(Decimal(38, 9))", "Decimal(9, 1)", "column 'spend': '6455.58' would not be"),
         ("Nullable(Decimal(38, 9))", "Array(Int64)", "cannot become Array"),
-        ('impressions]\ntype = "Nullable(Int64)"', 'impressions]\ntype = "UInt8"', "'301' would not"),
+        (
+            'impressions]\ntype = "Nullable(Int64)"',
+            'impressions]\ntype = "UInt8"',
+            "'301' would not",
+        ),
     ],
 )
 def test_a_plan_that_is_mistyped_or_does_not_fit_is_refused(migrate, db, plan, old, new, message):
@@ -98,13 +106,17 @@ def test_a_plan_is_refused_once_its_source_has_another_column(migrate, export, p
 
 def test_a_source_that_lacks_a_column_of_the_table_is_refused(migrate, export, plan):
     migrate.run()
-    parquet(export / "a", [{k: v for k, v in row.items() if k != "country"} for row in audience([4])])
+    parquet(
+        export / "a", [{k: v for k, v in row.items() if k != "country"} for row in audience([4])]
+    )
     migrate.refuses("does not have the columns of the table 't': it lacks 'country'", "--replace")
 
 
 def test_a_plan_cannot_change_a_table(migrate, plan):
     migrate.run()
-    migrate.plan(plan, ("precision = 15", "precision = 14")).refuses("'users' has INT64 sketches of precision 15")
+    migrate.plan(plan, ("precision = 15", "precision = 14")).refuses(
+        "'users' has INT64 sketches of precision 15"
+    )
 
 
 def test_of_several_days_a_plan_must_choose(migrate, db, export, plan):

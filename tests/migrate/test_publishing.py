@@ -4,10 +4,10 @@ import json
 from decimal import Decimal
 
 import pytest
+
 from driving import Command
 from relay import Relay
 from writing import audience, day, parquet, sketch
-
 from zetasketch_migrate.target import batches
 
 TOTALS = (
@@ -58,7 +58,9 @@ def test_a_day_from_only_some_of_its_files_is_refused(migrate, db, export):
     parquet(export / "b", audience(days=[2], campaigns=[2]))
     migrate.run()
     parquet(export / "a", audience(days=[1, 2, 3, 4], campaigns=[1]))
-    migrate.of(export / "a").refuses("2026-03-02: 1 row in the source, and 2 in ClickHouse.*--replace")
+    migrate.of(export / "a").refuses(
+        "2026-03-02: 1 row in the source, and 2 in ClickHouse.*--replace"
+    )
     assert db.partitions() == {"20260301": 1, "20260302": 2, "20260303": 1}
     assert db.tables() == ["t", "t_history"]
 
@@ -122,7 +124,9 @@ def test_a_day_that_was_converted_wrongly_is_not_published(migrate, db, export):
             db.run(f"ALTER TABLE {staging} UPDATE impressions = 0 WHERE dte = '2026-03-02'")
 
     with Relay(db, spoil) as relay:
-        migrate.into(relay.url).refuses("not published:\n  2026-03-02: other values in 'impressions'")
+        migrate.into(relay.url).refuses(
+            "not published:\n  2026-03-02: other values in 'impressions'"
+        )
     assert db.partitions() == {}
 
 

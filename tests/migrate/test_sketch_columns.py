@@ -2,10 +2,10 @@
 
 import pyarrow as pa
 import pytest
-from writing import day, parquet, sketch, text_of
 
 import formats
 from vectors import INVALID, ONE
+from writing import day, parquet, sketch, text_of
 
 
 def state(k):

@@ -1,6 +1,7 @@
 """A table on the server as the source."""
 
 import pytest
+
 from driving import Command, Database
 
 STAGE = """CREATE TABLE raw ENGINE = MergeTree ORDER BY dte AS SELECT

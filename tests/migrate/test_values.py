@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from writing import avro, csv_text, day, parquet, sketch, text_of
 
 from vectors import ONE
+from writing import avro, csv_text, day, parquet, sketch, text_of
 
 TEXT = text_of(1)
 TIME = "DateTime64(6, 'UTC')"
@@ -32,7 +32,11 @@ COLUMNS = [
     (["0.30000000000000004", "1e-07", "1.0"], "Float64", ["0.30000000000000004", "1e-7", "1"]),
     (["Infinity", "NaN", "100"], "Float64", ["inf", "nan", "100"]),
     (["1e5", "100000", "2"], "String", ["1e5", "100000", "2"]),
-    (["0.1234567890123456789012", "1", ""], "Decimal(76, 38)", ["0.1234567890123456789012", "1", None]),
+    (
+        ["0.1234567890123456789012", "1", ""],
+        "Decimal(76, 38)",
+        ["0.1234567890123456789012", "1", None],
+    ),
     (["0001-01-01", "9999-12-31", ""], "Date32", ["0001-01-01", "9999-12-31", None]),
     (["2026-02-30", "2026-03-01", ""], "String", ["2026-02-30", "2026-03-01", None]),
     (
@@ -41,7 +45,11 @@ COLUMNS = [
         ["2026-03-01 23:59:59.500000", "2026-03-01 00:00:00.000000", None],
     ),
     (["2026-03-01 10:00:00+02", "", ""], "String", ["2026-03-01 10:00:00+02", None, None]),
-    (["2026-03-01 10:00:00.1234567", "", ""], "String", ["2026-03-01 10:00:00.1234567", None, None]),
+    (
+        ["2026-03-01 10:00:00.1234567", "", ""],
+        "String",
+        ["2026-03-01 10:00:00.1234567", None, None],
+    ),
     (["", "", ""], "String", [None, None, None]),
 ]
 
@@ -70,7 +78,10 @@ def test_random_text_survives_csv(migrate, db, export):
 def test_one_late_value_keeps_a_column_text(migrate, db, export):
     (export / "a.csv").write_text("shop,s\n" + f"7,{TEXT}\n" * 70000 + f"007,{TEXT}\n")
     migrate.run()
-    assert db.rows("SELECT shop, count() FROM t GROUP BY 1 ORDER BY 1") == [("007", 1), ("7", 70000)]
+    assert db.rows("SELECT shop, count() FROM t GROUP BY 1 ORDER BY 1") == [
+        ("007", 1),
+        ("7", 70000),
+    ]
 
 
 def test_a_later_value_that_the_tables_type_would_change_is_refused(migrate, db, export):
@@ -121,7 +132,10 @@ def test_a_null_avro_struct_has_null_fields(migrate, db, export):
     rows = [{"geo": {"n": 7, "s": ONE}}, {"geo": None}]
     avro(export / "a", rows, geo={"type": "record", "name": "geo", "fields": fields})
     migrate.run()
-    assert db.rows("SELECT geo_n, finalizeAggregation(geo_s) FROM t ORDER BY 1") == [(7, 1), (None, 0)]
+    assert db.rows("SELECT geo_n, finalizeAggregation(geo_s) FROM t ORDER BY 1") == [
+        (7, 1),
+        (None, 0),
+    ]
 
 
 def test_days_are_utc_whatever_the_zones_of_the_machine_and_the_server(migrate, db, export):
@@ -155,7 +169,11 @@ def test_null_days_and_keys_stay_null_and_can_be_found(migrate, db, export):
     assert db.partitions() == {"20260301": 2}
     migrate.run("--day", "null")
     migrate.verify()
-    for condition, count in (("d IS NULL", 2), ("d IS NULL AND k IS NULL", 1), ("d > '2026-01-01'", 2)):
+    for condition, count in (
+        ("d IS NULL", 2),
+        ("d IS NULL AND k IS NULL", 1),
+        ("d > '2026-01-01'", 2),
+    ):
         assert db.value(f"SELECT count() FROM t WHERE {condition}") == count
 
 

@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from writing import audience, day, parquet, sketch
 
 import formats
+from writing import audience, day, parquet, sketch
 
 THE_ROW = "dte = '2026-03-02' AND campaign_id = 2"
 
@@ -46,7 +46,10 @@ def test_the_report_has_rows_sums_and_users_by_month(published):
         (f"DELETE FROM t_history WHERE {THE_ROW}", "2 rows in the source, and 1 in"),
         (f"INSERT INTO t_history SELECT * FROM t WHERE {THE_ROW}", "2 rows in the source, and 3"),
         ("ALTER TABLE t_history DROP PARTITION 20260302", "2 rows in the source, and 0 in"),
-        (f"ALTER TABLE t_history UPDATE spend = spend + toDecimal64('1e-9', 9) WHERE {THE_ROW}", "other values in 'spend'"),
+        (
+            f"ALTER TABLE t_history UPDATE spend = spend + toDecimal64('1e-9', 9) WHERE {THE_ROW}",
+            "other values in 'spend'",
+        ),
         (
             f"ALTER TABLE t_history UPDATE users = sessions, sessions = users WHERE {THE_ROW}",
             "other values in 'users', 'sessions'",

@@ -61,6 +61,7 @@ def workloads():
         yield f"uniq_combined64_to_zetasketch_p{k}", [s + string(b"INT64") for s in states(k)]
     yield "zetasketch_error_p15", strings(ALL)
     yield "zetasketch_info", strings(SOUND)
+    yield "zetasketch_audit", [b"\x0f" + row for row in strings(SOUND)]
     yield "zetasketch_extract", strings(SOUND + TEXTS)
     yield "zetasketch_merge_partial", [array(strings(row["inputs"])) for row in MERGES]
     yield "zetasketch_key_string_p15", strings(BYTES)

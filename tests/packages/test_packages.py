@@ -137,4 +137,4 @@ def test_a_binary_is_static_stripped_and_has_its_notices(tmp_path, arch, pattern
 
 def test_the_checksums_cover_every_package():
     checked = run("sha256sum", "--check", "SHA256SUMS", cwd=PACKAGES).splitlines()
-    assert len(checked) == len(list(PACKAGES.glob("zetasketch-udf*"))) == 6
+    assert len(checked) == len(list(PACKAGES.glob("zetasketch?udf*"))) == 8

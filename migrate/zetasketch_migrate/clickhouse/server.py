@@ -106,7 +106,9 @@ class Server(Session):
 
     def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
         with _explained(self.place):
-            return self._client.raw_query(sql, settings=self._sent_settings, fmt=output_format or None)
+            return self._client.raw_query(
+                sql, settings=self._sent_settings, fmt=output_format or None
+            )
 
     def run(self, sql: str, watch: Watch | None = None) -> None:
         with _explained(self.place):

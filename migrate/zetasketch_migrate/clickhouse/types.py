@@ -191,7 +191,8 @@ def parts(kind: Map | Struct, value: str) -> list[tuple[Type, str]]:
     if isinstance(kind, Map):
         return [(Array(kind.key), f"mapKeys({value})"), (Array(kind.value), f"mapValues({value})")]
     return [
-        (field, f"tupleElement({value}, {place})") for place, (_, field) in enumerate(kind.fields, 1)
+        (field, f"tupleElement({value}, {place})")
+        for place, (_, field) in enumerate(kind.fields, 1)
     ]
 
 

@@ -104,7 +104,9 @@ def _choose_day(
     if len(candidates) > 1:
         text = f"any of {named(candidates)} could be the day; choose one with `day` in a plan"
         return None, [Question(None, text)]
-    lookalikes = [n for n, found in profiles.items() if LIKE_DATE in found.holds and not found.blank]
+    lookalikes = [
+        n for n, found in profiles.items() if LIKE_DATE in found.holds and not found.blank
+    ]
     if lookalikes and not candidates:
         text = (
             f"{named(lookalikes)} looks like a day, but not every value is a date written as "

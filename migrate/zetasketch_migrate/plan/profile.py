@@ -89,7 +89,9 @@ def _look(
     for name, (_, filled, passed, audits) in zip(names, found, strict=True):
         profile = profiles[name]
         profile.blank = not filled
-        profile.holds = {test for test, holds in zip(tested[name], passed[1:], strict=False) if holds}
+        profile.holds = {
+            test for test, holds in zip(tested[name], passed[1:], strict=False) if holds
+        }
         profile.sketches = Counter((p, kind) for p, kind, error in audits if p and not error)
         # The converter tells a damaged sketch from a value that is none.
         damaged = any(error.startswith("sketch ") for *_, error in audits)

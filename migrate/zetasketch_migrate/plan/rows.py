@@ -89,7 +89,9 @@ class Rows:
     def _absent_type(column: Column) -> str:
         if isinstance(column, SketchColumn):
             return str(STRING)
-        return str(Scalar(kind.name, kind.arguments) if isinstance(kind := column.type, Scalar) else kind)
+        return str(
+            Scalar(kind.name, kind.arguments) if isinstance(kind := column.type, Scalar) else kind
+        )
 
     def _raw(self, column: Column) -> str:
         return raw(self._names.index(column.name)) if column.name in self._names else "NULL"
@@ -103,7 +105,8 @@ class Rows:
         """
         layout = self.layout
         values = "".join(
-            f"{conversion.value} AS {value(at)}, " for at, conversion in enumerate(self._conversions)
+            f"{conversion.value} AS {value(at)}, "
+            for at, conversion in enumerate(self._conversions)
         )
         day = layout.day_of(value(layout.index(layout.day)) if layout.day else "")
         wanted = days.condition(DAY)
@@ -142,7 +145,9 @@ class Rows:
         column, kind = self.layout.columns[at], self.layout.day_type
         example = f"substring(toString({self._raw(column)}), 1, 60)"
         if survives := self._conversions[at].survives:
-            cause = literal(f"' would not be the same value as {column.declared}; mend it, or {_PIN}")
+            cause = literal(
+                f"' would not be the same value as {column.declared}; mend it, or {_PIN}"
+            )
             yield Rule(column.name, f"NOT {survives}", f"'\\'' || {example} || {cause}")
         if kind and column.name == self.layout.day and not (kind.is_date or kind.is_time):
             cause = literal(" is not a day such as 20260301; mend it, or make it NULL")

@@ -70,16 +70,20 @@ class CsvReader(Reader):
             csv_header.column_names(shard, record, options)
             for shard, record in zip(shards, records, strict=True)
         ]
-        check_same_names(shards, headers, ". If a header is misjudged, pass --header or --no-header")
+        check_same_names(
+            shards, headers, ". If a header is misjudged, pass --header or --no-header"
+        )
         names = headers[0]
         self._orders = {
             shard.index: [names.index(name) for name in header]
             for shard, header in zip(shards, headers, strict=True)
         }
         self.structures = {index: _structure(order) for index, order in self._orders.items()}
-        self._header_rows = {
-            shard.index: number for shard, number in zip(shards, numbers, strict=True)
-        } if options.header else {}
+        self._header_rows = (
+            {shard.index: number for shard, number in zip(shards, numbers, strict=True)}
+            if options.header
+            else {}
+        )
         self._width = len(names)
 
         values = [f"t.c{number}" for number in range(self._width)]

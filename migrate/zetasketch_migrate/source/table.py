@@ -20,7 +20,9 @@ class StagingTable(Source):
         self._table = qualified(database, table)
         fields = []
         for column, declared, *_ in session.rows(f"DESCRIBE (SELECT * FROM {self._table})"):
-            for field in flattened((column,), plain(parse_type(declared)), f"t.{identifier(column)}"):
+            for field in flattened(
+                (column,), plain(parse_type(declared)), f"t.{identifier(column)}"
+            ):
                 # The cast also keeps a LowCardinality column from sending other rows' values.
                 cast = f"CAST({field.expression}, {literal(field.type)})"
                 fields.append(replace(field, expression=cast))

@@ -39,12 +39,20 @@ class _Claim:
 def _claims(history: History, condition: str = "1") -> list[_Claim]:
     prefix = history.tables.staging_prefix
     claims = []
-    for name, text in history.comments(f"startsWith(name, {literal(prefix)}) AND {condition}").items():
+    for name, text in history.comments(
+        f"startsWith(name, {literal(prefix)}) AND {condition}"
+    ).items():
         turn = re.fullmatch(r"(\d+)_[0-9a-f]+", name.removeprefix(prefix))
         facts = turn and read_comment(name, text, "staging")
         if turn and facts and facts["name"] == name:
             claims.append(_Claim(int(turn[1]), name, frozenset(facts["days"])))
     return claims
+
+
+def _drop(history: History, claimed: _Claim) -> None:
+    if history.target.folder:
+        history.session.run(history.tables.drop(history.tables.aside(claimed.staging)))
+    history.session.run(history.tables.drop(claimed.staging))
 
 
 @contextmanager
@@ -55,21 +63,26 @@ def claim(history: History, days: Collection[Day]) -> Iterator[str]:
     own = _Claim(turn, f"{tables.staging_prefix}{turn}_{secrets.token_hex(6)}", frozenset(days))
     try:
         session.run(tables.create_staging(own.staging, days))
-        rivals = [other for other in _claims(history) if other != own and other.days & own.days]
+        is_alone = history.target.folder is not None  # so any other claim is a dead run's
+        rivals = [
+            other
+            for other in _claims(history)
+            if other != own and (is_alone or other.days & own.days)
+        ]
         if any(rival > own for rival in rivals):
             raise Overtaken
         # The time is 0 in a database that keeps none.
         old = f"metadata_modification_time BETWEEN 1 AND now() - {ABANDONED_AFTER_DAYS * 86400}"
         for other in rivals + _claims(history, old):
-            session.run(tables.drop(other.staging))
+            _drop(history, other)
         session.run(tables.stop_merges(own.staging))
         yield own.staging
     except BaseException as error:
         is_gone = False
         with suppress(MigrationError):  # with the server out of reach, the next run tidies up
             is_gone = isinstance(error, QueryError) and own not in _claims(history)
-            session.run(tables.drop(own.staging))
+            _drop(history, own)
         if is_gone and own.staging in str(error):
             raise Overtaken from None
         raise
-    session.run(tables.drop(own.staging))
+    _drop(history, own)

@@ -4,6 +4,7 @@ import re
 
 from ..clickhouse.sql import Settings, identifier, literal, literals
 from ..clickhouse.types import parse_type
+from ..days import Day
 from ..errors import Refusal
 from ..plan.layout import Layout
 from ..words import named, quoted
@@ -71,6 +72,13 @@ class History:
                 f"{named(sorted({name for name, _ in now ^ made}))}; undo that, or use another "
                 "--table. ALIAS and MATERIALIZED columns may be added"
             )
+
+    def days(self) -> set[Day]:
+        found = self.session.rows(
+            f"SELECT DISTINCT toUInt32OrZero(partition_id) FROM system.parts WHERE {self._here} "
+            f"AND table = {literal(self.tables.history_name)} AND active"
+        )
+        return {day for (day,) in found}
 
     def _database_engine(self) -> str | None:
         name = literal(self.target.database)

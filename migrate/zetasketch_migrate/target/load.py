@@ -13,6 +13,7 @@ from ..words import indented
 from ..workplace import Workplace
 from .batches import Batch, batch_rows, batches, scattered, sort_out, waves
 from .history import SETTINGS, History
+from .publishing import publisher
 
 MOST_WORKERS = 4  # each holds a batch in memory, as sketches and as states
 
@@ -28,7 +29,7 @@ class Loader:
     ) -> None:
         self._place = place
         self._history = history
-        self._staging = staging
+        self._publisher = publisher(history, staging, rows.layout)
         self._table = history.tables.sql(staging)
         self._rows = rows
         self._days = days
@@ -36,13 +37,13 @@ class Loader:
 
     def statements(self) -> list[str]:
         """What load() comes to, less its temporary files and its checks."""
-        layout, tables = self._rows.layout, self._history.tables
+        layout = self._rows.layout
         return [
             statement
             for batch in self._batches
             for statement in (
                 f"INSERT INTO {self._table} {converted(layout, batch_rows(self._rows, batch, None))}",
-                tables.publish(self._staging, layout, batch.days),
+                *self._publisher.statements(batch.days),
             )
         ]
 
@@ -60,15 +61,16 @@ class Loader:
                     for loaded in as_completed(
                         threads.submit(self._load, batch, files.get(batch)) for batch in wave
                     ):
+                        self._publisher.add(loaded.result().days)
                         done += loaded.result().size
                         watch(done / total)
+                    self._publisher.finish()
             finally:
                 threads.shutdown(cancel_futures=True)
 
     def _load(self, batch: Batch, file: Path | None) -> Batch:
         self._convert(batch, file)
         self._check(batch)
-        self._publish(batch)
         return batch
 
     def _convert(self, batch: Batch, file: Path | None) -> None:
@@ -100,7 +102,3 @@ class Loader:
                 f"{indented(wrong)}\nIf the source is still being written, wait for that to end, "
                 "and run again"
             )
-
-    def _publish(self, batch: Batch) -> None:
-        history, layout = self._history, self._rows.layout
-        history.session.run(history.tables.publish(self._staging, layout, batch.days))

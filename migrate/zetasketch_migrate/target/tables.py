@@ -67,8 +67,11 @@ class Tables:
         return (
             f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = MergeTree\n"
             f"{partition}ORDER BY ({identifiers(layout.order_by)})\n"
-            f"SETTINGS allow_nullable_key = 1\n{comment('history', **layout.stored())}"
+            f"SETTINGS allow_nullable_key = 1\n{self.mark_history(layout)}"
         )
+
+    def mark_history(self, layout: Layout) -> str:
+        return comment("history", **layout.stored())
 
     def view(self, layout: Layout) -> "View":
         return View(self, self.name, f"SELECT * FROM {self.history}", layout)
@@ -86,16 +89,20 @@ class Tables:
             "parts_to_delay_insert = 100000, parts_to_throw_insert = 100000"
         )
 
-    def publish(self, staging: str, layout: Layout, days: Iterable[Day]) -> str:
+    def aside(self, staging: str) -> str:
+        """The name under which a folder's next history is put together."""
+        return f"{staging}_next"
+
+    def replace_days(self, table: str, origin: str, layout: Layout, days: Iterable[Day]) -> str:
         replacements = (
-            f"REPLACE PARTITION ID '{day if layout.day else 'all'}' FROM {self.sql(staging)}"
+            f"REPLACE PARTITION ID '{day if layout.day else 'all'}' FROM {self.sql(origin)}"
             for day in days
         )
-        return f"ALTER TABLE {self.history} {', '.join(replacements)}"
+        return f"ALTER TABLE {self.sql(table)} {', '.join(replacements)}"
 
-    def drop(self, staging: str) -> str:
+    def drop(self, table: str) -> str:
         """SYNC waits for the statements that still use the table."""
-        return f"DROP TABLE IF EXISTS {self.sql(staging)} SYNC"
+        return f"DROP TABLE IF EXISTS {self.sql(table)} SYNC"
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,9 @@ def count_users(
             states and _with_all_months(states, f"uniqCombined64MergeState({k})(merged)"),
             f"zetasketch_count_p{k}(whole), length(CAST(whole AS String))",
         )
-        large, compact = (f"zetasketch_to_uniq_combined64_p{k}{form}(whole)" for form in ("", "_compact"))
+        large, compact = (
+            f"zetasketch_to_uniq_combined64_p{k}{form}(whole)" for form in ("", "_compact")
+        )
         at_detail = (
             f"zetasketch_count_p{k}({compact}), zetasketch_count_p{k}({large}), "
             f"length(CAST({large} AS String))"

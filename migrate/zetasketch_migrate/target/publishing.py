@@ -1,0 +1,71 @@
+"""Moves checked days from a staging table into the history, so that no kill can leave half of one."""
+
+import time
+from collections.abc import Sequence
+
+from ..days import Day
+from ..plan.layout import Layout
+from .history import History
+
+SECONDS_BETWEEN_EXCHANGES = 30
+
+
+class Publisher:
+    """On a server, REPLACE PARTITION ends whatever becomes of the run that asked for it."""
+
+    def __init__(self, history: History, staging: str, layout: Layout) -> None:
+        self._history = history
+        self._staging = staging
+        self._layout = layout
+
+    def statements(self, days: Sequence[Day]) -> list[str]:
+        tables = self._history.tables
+        return [tables.replace_days(tables.history_name, self._staging, self._layout, days)]
+
+    def add(self, days: Sequence[Day]) -> None:
+        """They are published by the time that finish() returns."""
+        self._publish(days)
+
+    def finish(self) -> None:
+        pass
+
+    def _publish(self, days: Sequence[Day]) -> None:
+        for statement in self.statements(days):
+            self._history.session.run(statement)
+
+
+class FolderPublisher(Publisher):
+    """An embedded engine dies with its run, and one that dies in REPLACE PARTITION comes back with
+    both the old parts and the new. So the next history is put together aside, from hard links,
+    and takes the old one's place in one rename. No other program can have the folder open."""
+
+    def __init__(self, history: History, staging: str, layout: Layout) -> None:
+        super().__init__(history, staging, layout)
+        self._waiting: list[Day] = []
+        self._last = time.monotonic()
+
+    def statements(self, days: Sequence[Day]) -> list[str]:
+        tables, layout = self._history.tables, self._layout
+        aside = tables.aside(self._staging)
+        kept = sorted(self._history.days() - set(days))
+        return [
+            f"CREATE TABLE {tables.sql(aside)} AS {tables.history} {tables.mark_history(layout)}",
+            *([tables.replace_days(aside, tables.history_name, layout, kept)] if kept else []),
+            tables.replace_days(aside, self._staging, layout, days),
+            f"EXCHANGE TABLES {tables.sql(aside)} AND {tables.history}",
+            tables.drop(aside),
+        ]
+
+    def add(self, days: Sequence[Day]) -> None:
+        self._waiting += days
+        if time.monotonic() - self._last > SECONDS_BETWEEN_EXCHANGES:
+            self.finish()
+
+    def finish(self) -> None:
+        if self._waiting:
+            self._publish(self._waiting)
+        self._waiting, self._last = [], time.monotonic()
+
+
+def publisher(history: History, staging: str, layout: Layout) -> Publisher:
+    return (FolderPublisher if history.target.folder else Publisher)(history, staging, layout)
