@@ -43,8 +43,9 @@ def _first_rows(study: Study, column: SketchColumn, labels: Sequence[str]) -> li
     sketch = value(study.layout.index(column.name))
     texts = [f"ifNull(toString({value(study.layout.index(name))}), '')" for name in labels]
     figures = [_figures(s, column.k) for s in _converted(sketch, column.k) if column.has_states]
+    columns = [*(texts or [f"toString({ROW} + 1)"]), f"zetasketch_extract({sketch})", *figures]
     return study.rows.source.session.rows(
-        f"SELECT {', '.join([*(texts or [f'toString({ROW} + 1)']), f'zetasketch_extract({sketch})', *figures])} "
+        f"SELECT {', '.join(columns)} "
         f"FROM (SELECT * FROM ({study.rows.select(ALL)}) ORDER BY {FILE}, {ROW} LIMIT {SHOWN_ROWS})"
     )
 
@@ -71,10 +72,11 @@ def _counts(place: Workplace, study: Study, column: SketchColumn) -> Iterator[st
     labels = [c.name for c in study.layout.columns if isinstance(c, ValueColumn)][:SHOWN_LABELS]
     head = [*(labels or ["row"]), "BigQuery", *["count", "native", "bytes"] * 2 * column.has_states]
     texts = len(labels) or 1
-    total = ["rolled up", *[""] * (texts - 1), *_rolled_up(place, study, column)]
+    total: list[object] = ["rolled up", *[""] * (texts - 1), *_rolled_up(place, study, column)]
+    rows: list[Sequence[object]] = [head, *_first_rows(study, column, labels), total]
     cells = [
         [f"{cell:,}" if isinstance(cell, int) else shown(str(cell), WIDEST_LABEL) for cell in row]
-        for row in (head, *_first_rows(study, column, labels), total)
+        for row in rows
     ]
     groups = [aligned([row[: texts + 1] for row in cells], texts)]
     if column.has_states:

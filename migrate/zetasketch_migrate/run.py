@@ -111,7 +111,8 @@ def describe_sketches(study: Study, column: SketchColumn) -> str:
     text = f"{plural(seen.precisions.total(), 'sketch')} of {column.value_type or 'untyped'} ids"
     if not column.has_states:
         return (
-            f"{text}, kept as they are, since no state has precision {column.precision}. Count with "
+            f"{text}, kept as they are, since no state has precision {column.precision}. "
+            f"Count with "
             "zetasketch_extract(zetasketch_merge_partial(groupArray(column))), which needs the UDF"
         )
     folded = {p: count for p, count in sorted(seen.precisions.items()) if p > column.precision}
@@ -141,7 +142,8 @@ def summary(outcome: Outcome, name: str, target: str) -> Iterator[str]:
     same = len(study.days) - len(outcome.new) - len(outcome.replaced)
     yield (
         f"{plural(study.row_count, 'row')} in {plural(len(study.days), unit)}{span}: "
-        f"{len(outcome.new):,} published, {len(outcome.replaced):,} replaced, {same:,} already there."
+        f"{len(outcome.new):,} published, {len(outcome.replaced):,} replaced, {same:,} "
+        f"already there."
     )
     if not layout.day:
         yield "No column holds a day, so the table is published as a whole."

@@ -98,7 +98,8 @@ def _aggregates(layout: Layout, state_digest: str, with_sums: bool) -> str:
     sums = [_sum(column, layout.index(column.name)) for column in summed(layout) if with_sums]
     return (
         f"count(), sum(cityHash64({', '.join(hashes)})), "
-        f"[{', '.join(f'sum({own})' for own in hashes)}], CAST([{', '.join(sums)}], 'Array(String)')"
+        f"[{', '.join(f'sum({own})' for own in hashes)}], CAST([{', '.join(sums)}], "
+        f"'Array(String)')"
     )
 
 
@@ -193,9 +194,8 @@ def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
             yield f"{place}, column {quoted(column)}: {shown(cause, 600)}"
 
     hint = source.remedy_for_first_row if found and int(found[0][1]) == 0 else ""
-    return Refusal(
-        f"{plural(count, 'row')} cannot be migrated:{indented(list(lines()), count)}\n{hint}".rstrip()
-    )
+    listing = indented(list(lines()), count)
+    return Refusal(f"{plural(count, 'row')} cannot be migrated:{listing}\n{hint}".rstrip())
 
 
 def difference(layout: Layout, source: Tally, stored: Tally) -> str:

@@ -1,5 +1,6 @@
 """What every command works with: a temporary folder, the embedded engine, and the target."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -58,9 +59,9 @@ def _database_folder(text: str) -> Path:
     if not text or re.match(r"[^/]*[@:]", text) or "?" in str(Path(text).resolve()):
         raise Refusal(f"a target is {FORM}, or a folder with no ? in its path, such as ./audience")
     folder = Path(text).resolve()
-    if folder.exists() and not (folder / "metadata").is_dir():
-        if not folder.is_dir() or not {child.name for child in folder.iterdir()} <= _FIRST_FILES:
-            raise Refusal(f"{text} holds something other than a database; name a new folder")
+    is_new = not folder.exists() or (folder.is_dir() and set(os.listdir(folder)) <= _FIRST_FILES)
+    if not is_new and not (folder / "metadata").is_dir():
+        raise Refusal(f"{text} holds something other than a database; name a new folder")
     return folder
 
 

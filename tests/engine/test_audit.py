@@ -27,7 +27,8 @@ def test_a_state_keeps_its_sketchs_digest_through_a_merge_of_parts(engine, k):
             )
         engine.run("OPTIMIZE TABLE t FINAL")
         stored = engine.rows(
-            f"WITH {DIGEST} AS digest SELECT toString(digest(u)), hex(toString(u)) FROM t ORDER BY n"
+            f"WITH {DIGEST} AS digest SELECT toString(digest(u)), hex(toString(u)) FROM t "
+            f"ORDER BY n"
         )
     assert [digest for digest, _ in stored] == audits
     assert len(set(audits)) == len({state for _, state in stored})

@@ -1,7 +1,7 @@
 """Five tables of Google's sketches go to a server with no UDF, with no edit.
 
-The expected sums are plain Python's. The expected counts are those of Google's library, for a sketch
-that it builds from all ids at once.
+The expected sums are plain Python's. The expected counts are those of Google's library, for a
+sketch that it builds from all ids at once.
 """
 
 import json

@@ -76,7 +76,8 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
         session.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 30
     )
     session.run(
-        "ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS mutations_sync = 1"
+        "ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS "
+        "mutations_sync = 1"
     )
     assert verify(place, plan, Selection(), None).differences == [
         ("2026-03-02", "other values in 'ratio'")

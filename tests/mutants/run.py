@@ -5,7 +5,11 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
+from guards import GUARDS
 from mutants import MUTANTS
 
 from engine import ROOT
@@ -33,27 +37,56 @@ def first_failure() -> str | None:
     return None
 
 
-def main(wanted: list[str]) -> None:
-    shutil.rmtree(COPY, ignore_errors=True)
-    shutil.copytree(ROOT, COPY, ignore=shutil.ignore_patterns("build", "dist", ".git"))
-    configure = ["cmake", "-S", str(COPY), "-B", str(BUILD), "-DZS_TESTS=ON", "-DCMAKE_C_FLAGS=-w"]
-    subprocess.run(configure, check=True, stdout=subprocess.DEVNULL)
+def first_migration_failure(tests: str) -> str | None:
+    """`tests` is an expression for pytest's -k."""
+    path = f"{COPY / 'migrate'}:{os.environ['PYTHONPATH']}"
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-x", "--tb=no", "tests/migrate", "-k", tests],
+        env=os.environ | {"PYTHONPATH": path, "PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    named = re.search(r"FAILED \S+::(\w+)", result.stdout)
+    return named[1] if named else None
+
+
+def caught(name: str, path: Path, old: str, new: str, test: Callable[[], str | None]) -> bool:
+    source = path.read_text()
+    if old not in source:
+        sys.exit(f"{name}: {path.relative_to(COPY)} no longer has: {old}")
+    path.write_text(source.replace(old, new, 1))
+    failure = test()
+    path.write_text(source)
+    print(f"{name}: {failure or 'MISSED'}", flush=True)
+    return failure is not None
+
+
+def configure() -> None:
+    options = ["-S", str(COPY), "-B", str(BUILD), "-DZS_TESTS=ON", "-DCMAKE_C_FLAGS=-w"]
+    subprocess.run(["cmake", *options], check=True, stdout=subprocess.DEVNULL)
     if failure := first_failure():
         sys.exit(f"{failure} fails with no mutation")
-    chosen = [mutant for mutant in MUTANTS if any(part in mutant[0] for part in wanted or [""])]
-    missed = 0
-    for name, file, old, new in chosen:
-        path = COPY / "src" / file
-        source = path.read_text()
-        if old not in source:
-            sys.exit(f"{name}: src/{file} no longer has: {old}")
-        path.write_text(source.replace(old, new, 1))
-        failure = first_failure()
-        path.write_text(source)
-        missed += failure is None
-        print(f"{name}: {failure or 'MISSED'}", flush=True)
-    print(f"{len(chosen) - missed} of {len(chosen)} mutants fail a test")
-    sys.exit(missed > 0)
+
+
+def main(wanted: list[str]) -> None:
+    shutil.rmtree(COPY, ignore_errors=True)
+    ignored = shutil.ignore_patterns("build", "dist", ".git", "__pycache__")
+    shutil.copytree(ROOT, COPY, ignore=ignored)
+
+    def is_chosen(name: str) -> bool:
+        return any(part in name for part in wanted or [""])
+
+    results = []
+    if in_c := [mutant for mutant in MUTANTS if is_chosen(mutant[0])]:
+        configure()
+    for name, file, old, new in in_c:
+        results.append(caught(name, COPY / "src" / file, old, new, first_failure))
+    for name, file, old, new, tests in GUARDS:
+        if is_chosen(name):
+            path = COPY / "migrate" / "zetasketch_migrate" / file
+            results.append(caught(name, path, old, new, partial(first_migration_failure, tests)))
+    print(f"{sum(results)} of {len(results)} mutants fail a test")
+    sys.exit(not all(results))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO, cast
 from urllib.parse import unquote, urlsplit
 
 from ..errors import MigrationError, Refusal
@@ -117,8 +117,8 @@ class Server(Session):
     def save(self, select: str, file: Path) -> None:
         with _explained(self.place), file.open("wb") as out:
             answer = self._client.raw_stream(select, settings=self._sent_settings, fmt="Native")
-            with closing(answer):
-                shutil.copyfileobj(answer, out)
+            with cast(BinaryIO, answer) as stream:
+                shutil.copyfileobj(stream, out)
 
     def insert(self, table: str, file: Path) -> None:
         with _explained(self.place), file.open("rb") as body:

@@ -19,7 +19,7 @@ class ValueColumn:
 
     @property
     def is_metric(self) -> bool:
-        """A guess, which decides only the default order of rows and the sums that a report shows."""
+        """A guess, which decides only the default order of rows, and the sums in a report."""
         is_number = isinstance(self.type, Scalar) and self.type.is_number
         return is_number and self.name.lower().rpartition("_")[2] != "id"
 

@@ -67,12 +67,14 @@ def plan_lines(plan: Plan, study: Study) -> Iterator[str]:
         else:
             if column.blank:
                 yield from _comment(
-                    "Only NULLs so far. If it is for sketches, give it a precision and a value_type."
+                    "Only NULLs so far. If it is for sketches, give it a precision and a "
+                    "value_type."
                 )
             yield _setting("type", column.declared, is_open=column.blank)
     yield ""
     yield from _comment(
-        "Only BigQuery knows whether the export has its last file. Run this there, on the rows that "
+        "Only BigQuery knows whether the export has its last file. Run this there, on the "
+        "rows that "
         "were exported, and give the result as CSV or JSON to `verify --totals`."
     )
     yield "#"

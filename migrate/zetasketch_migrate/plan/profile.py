@@ -15,11 +15,18 @@ SAMPLE_SIZE = 64
 
 # What may hold for every value of a column, beside surviving as one of GUESSES.
 DAY = "is a day"
-LIKE_DATE = "looks like a date, in any spelling"
 NO_PADDING = "has no zero at the end of its fraction"
 POINTED = "has a fraction, and no more of it than it needs"
 SAME_SCALE = "has as many decimals as the others"
 CLOCK = "is a time of day, with no date"
+# And for most of them.
+LIKE_DATE = "looks like a date, in any spelling"
+
+_DATE_SPELLINGS = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?",
+    r"(\d\d?[- ])?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w*[- ](\d\d?,? )?\d{2,4}",
+)
 
 
 @dataclass
@@ -37,7 +44,7 @@ class Profile:
 
 
 def _tests(source_field: Field, value: str) -> Iterator[tuple[str, str]]:
-    """By name, aggregates that are 0 as soon as one value fails."""
+    """By name, aggregates that say whether a test holds."""
     kind = source_field.type
     if not isinstance(kind, Scalar):
         return
@@ -52,8 +59,8 @@ def _tests(source_field: Field, value: str) -> Iterator[tuple[str, str]]:
         yield NO_PADDING, f"min(NOT match({value}, '[.][0-9]*0$'))"
         yield POINTED, f"min(match({value}, '[.](0|[0-9]*[1-9])$|[a-zA-Z]'))"
         yield SAME_SCALE, f"min({decimals}) = max({decimals})"
-        date = literal(r"^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?)\b")
-        yield LIKE_DATE, f"min(match({value}, {date}))"
+        date = literal(rf"^\s*({'|'.join(_DATE_SPELLINGS)})\b")
+        yield LIKE_DATE, f"avg(match({value}, {date})) >= 0.5"
 
 
 def _filled(source_field: Field, value: str) -> str:

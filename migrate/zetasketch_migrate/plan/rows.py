@@ -166,6 +166,10 @@ class Rows:
         if kind == STRING and source_field and "NUMERIC" in source_field.guessable:
             cause = "the text is not UTF-8; save the file as UTF-8"
             yield Rule(name, f"NOT isValidUTF8({new_value})", literal(cause))
+            empty = [f"{value(self.layout.index(c.name))} IS NULL" for c in self.layout.sketches]
+            is_label = f"lower({new_value}) IN ('total', 'totals', 'grand total', 'sum')"
+            cause = "it is a spreadsheet's row of totals, and would double the sums; delete it"
+            yield Rule(name, " AND ".join([is_label, f"{DAY} = 0", *empty]), literal(cause))
         if (column.blank or not isinstance(kind, Scalar)) and (
             sketch := any_inside(kind, new_value, _is_sketch)
         ):

@@ -59,21 +59,25 @@ def first_record(lines: Sequence[str], delimiter: str) -> tuple[int, list[str]]:
 def starts_with_header(session: Session, lines: Sequence[str], delimiter: str) -> bool:
     """Not if a field of the first line is empty, a number or a date, or starts as sketches do."""
     _, first = first_record(lines, delimiter)
+    if all(line.endswith(delimiter) for line in lines if line):
+        first = first[:-1]
     if any(re.fullmatch(r"|(?i:null)|[-+.]?\d[-+\d.:/T ]*", cell.strip()) for cell in first):
         return False
     cells = {cell for record in csv.reader(lines, delimiter=delimiter) for cell in record}
     starts = session.rows(
-        f"SELECT DISTINCT substring(cell, 1, 4) FROM (SELECT arrayJoin([{literals(cells)}]) AS cell)"
+        f"SELECT DISTINCT substring(cell, 1, 4) FROM (SELECT arrayJoin([{literals(cells)}]) "
+        f"AS cell)"
         " WHERE zetasketch_audit(20, cell).precision > 0"
     )
     return not any(cell.startswith(start) for cell in first for (start,) in starts)
 
 
 def column_names(shard: Shard, cells: Sequence[str], options: CsvOptions) -> list[str]:
+    """The last name is '' if every line ends in the delimiter."""
     if not options.header:
         return list(options.names or (f"c{place}" for place in range(1, len(cells) + 1)))
     names = [cell.strip() for cell in cells]
-    if not all(names) or len(set(names)) < len(names) or "\ufffd" in "".join(names):
+    if not all(names[:-1]) or len(set(names)) < len(names) or "\ufffd" in "".join(names):
         raise Refusal(
             f"{shard.file.name}: the header {named(names)} must give each column a name of its "
             "own, in UTF-8; mend it, or pass --no-header if it is a row"

@@ -85,6 +85,7 @@ class CsvReader(Reader):
             else {}
         )
         self._width = len(names)
+        self._last_is_unnamed = not names[-1]
 
         values = [f"t.c{number}" for number in range(self._width)]
         if self._width == 1:
@@ -94,7 +95,9 @@ class CsvReader(Reader):
         for column, places in self._check_lines(watch).items():
             values[column] = f"if(({FILE}, {ROW}) IN ({places}), NULL, {values[column]})"
         self.fields = [
-            Field(name, STRING, value, ANY_TYPE) for name, value in zip(names, values, strict=True)
+            Field(name, STRING, value, ANY_TYPE)
+            for name, value in zip(names, values, strict=True)
+            if name
         ]
 
     @property
@@ -129,7 +132,10 @@ class CsvReader(Reader):
 
         Returns, by column, the places of NULLs that ClickHouse reads as '': those that end a file.
         """
-        columns = f"greatest({self._present}, 1) AS width, {self._by_position(-1)} AS last, "
+        width = f"greatest({self._present}, 1)"
+        if self._last_is_unnamed:
+            width += f" + ifNull(last NOT IN ('', {_ABSENT}), 0)"
+        columns = f"{width} AS width, {self._by_position(-1)} AS last, "
         found = self.session.rows(
             f"SELECT {FILE}, minIf(({ROW}, width), width != {self._width}) AS wrong, "
             f"countIf(width != {self._width}), max({ROW}), "
@@ -140,7 +146,7 @@ class CsvReader(Reader):
         )
         shards = {shard.index: shard for shard in self.shards}
         nulls: dict[int, list[tuple[int, int]]] = {}
-        for index, (row, width), wrong, last_row, ends_empty, spans_lines in found:
+        for index, (row, found_width), wrong, last_row, ends_empty, spans_lines in found:
             shard = shards[index]
             quotes, ends_in_delimiter = self._ending(shard) if ends_empty or spans_lines else (0, 0)
             if spans_lines and quotes % 2:
@@ -149,7 +155,9 @@ class CsvReader(Reader):
                     "swallow the lines after it; close it, or export the file again"
                 )
             if wrong:
-                fields = plural(width, "field") if width < self._width else "more fields"
+                fields = (
+                    plural(found_width, "field") if found_width < self._width else "more fields"
+                )
                 raise Refusal(
                     f"{self.place(index, row)}: {fields} where the first line has "
                     f"{self._width}, with {self._delimiter!r} as the --delimiter; delete any title "

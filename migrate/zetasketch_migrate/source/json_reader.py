@@ -66,7 +66,8 @@ class JsonReader(Reader):
         if kind not in ("{", "["):
             return STRING
         found = self.session.rows(
-            f"SELECT child.1, multiIf(child.2 IN ('{{', '[', '{_UNSOUND}'), child.2, child.2 = 'n', '', '\"') "
+            f"SELECT child.1, multiIf(child.2 IN "
+            f"('{{', '[', '{_UNSOUND}'), child.2, child.2 = 'n', '', '\"') "
             f"AS kind, min(({FILE}, {ROW}, place)) AS first "
             f"FROM (SELECT {FILE}, {ROW}, {_children(path, kind)} AS children "
             f"FROM ({self._objects})) "

@@ -66,6 +66,7 @@ class TypedReader(Reader):
         text = header[header.find(b'{"') :].decode(errors="replace")
         schema, _ = json.JSONDecoder().raw_decode(text)
         raise Refusal(
-            f"{shard.file.name}: ClickHouse cannot read the BIGNUMERIC in {named(_too_wide(schema))}"
+            f"{shard.file.name}: ClickHouse cannot read the BIGNUMERIC in "
+            f"{named(_too_wide(schema))}"
             " from Avro; export as Parquet, or select CAST(column AS STRING)"
         )

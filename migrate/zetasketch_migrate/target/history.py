@@ -38,7 +38,7 @@ class History:
     def comments(self, condition: str) -> dict[str, str]:
         """Of the database's tables, by name."""
         sql = f"SELECT name, comment FROM system.tables WHERE {self._here} AND {condition}"
-        return {name: comment for name, comment in self.session.rows(sql)}
+        return dict(self.session.rows(sql))
 
     def layout(self) -> Layout | None:
         """None if there is no history yet. Refuses a name that someone else's table has."""

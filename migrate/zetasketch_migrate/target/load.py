@@ -42,7 +42,8 @@ class Loader:
             statement
             for batch in self._batches
             for statement in (
-                f"INSERT INTO {self._table} {converted(layout, batch_rows(self._rows, batch, None))}",
+                f"INSERT INTO {self._table} "
+                f"{converted(layout, batch_rows(self._rows, batch, None))}",
                 *self._publisher.statements(batch.days),
             )
         ]

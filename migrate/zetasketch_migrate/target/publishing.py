@@ -1,4 +1,4 @@
-"""Moves checked days from a staging table into the history, so that no kill can leave half of one."""
+"""Moves checked days into the history, so that no kill can leave half of one."""
 
 import time
 from collections.abc import Sequence

@@ -51,7 +51,7 @@ def verify(place: Workplace, plan: Plan, days: Selection, totals_file: Path | No
     history = History(place.target, plan.table)
     if not (layout := history.layout()):
         raise Refusal(f"{place.target.label} has no migrated table {quoted(plan.table)}")
-    bigquery = totals_file and totals.read_totals(totals_file, layout)
+    bigquery = totals.read_totals(totals_file, layout) if totals_file else None
     study = study_for_table(place, plan, layout, days, with_sums=True).only(days)
     table = history.tables.history
     with place.progress.step("Reading the table"):

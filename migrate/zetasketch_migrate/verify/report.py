@@ -73,7 +73,9 @@ def text_report(verdict: Verdict) -> Iterator[str]:
     if verdict.differences:
         lines = [f"{where}: {what}" for where, what in verdict.differences]
         yield f"FAILED, with {plural(len(lines), 'difference')}:{indented(lines, most=100)}"
-        yield "If the source has only some of the table's days, choose them with --since and --until."
+        yield (
+            "If the source has only some of the table's days, choose them with --since and --until."
+        )
         return
     yield (
         f"PASSED: every value and every register of {plural(study.row_count, 'row')} equals the "

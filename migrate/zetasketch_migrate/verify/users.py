@@ -34,7 +34,8 @@ def _merged_sketches(rows: str, column: str, lots: int) -> str:
     """A query for (month, merged). No array holds more than a lot of a month's sketches."""
     return (
         "SELECT month, zetasketch_merge_partial(groupArray(part)) AS merged FROM ("
-        f"SELECT intDiv({DAY}, 100) AS month, zetasketch_merge_partial(groupArray({column})) AS part "
+        f"SELECT intDiv({DAY}, 100) AS month, zetasketch_merge_partial(groupArray({column})) "
+        f"AS part "
         f"FROM ({rows}) "
         # An empty sketch adds nothing to a state, but would lend its precisions to a merge.
         f"WHERE zetasketch_info({column}).representation != 'empty' "
@@ -52,7 +53,7 @@ def _with_all_months(by_month: str, merge: str) -> str:
 def count_users(
     place: Workplace, study: Study, table: str, column: SketchColumn, days: Selection
 ) -> dict[int, Users]:
-    """Each side merges where its rows lie. The embedded engine counts, so the target needs no UDF."""
+    """Each side merges where its rows lie, and is counted here, so the target needs no UDF."""
     layout, k = study.layout, column.k
     own = value(layout.index(column.name))
     months = Counter[int]()
