@@ -51,6 +51,7 @@ add_library(zetasketch STATIC
   src/state/digest.c
   src/state/key.c
   src/state/large.c
+  src/state/lineage.c
   ${ZS_PROTO_SOURCE})
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   target_sources(zetasketch PRIVATE src/kernels/avx2.c)
@@ -93,7 +94,11 @@ add_executable(zetasketch-udf
   src/cli/install.c
   src/cli/main.c
   src/cli/options.c
-  src/cli/site.c)
+  src/cli/site.c
+  src/sql/constants.c
+  src/sql/sql.c)
+include(cmake/EmbedSql.cmake)
+target_include_directories(zetasketch-udf SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(zetasketch-udf PRIVATE zetasketch-worker)
 
 include(cmake/Cloud.cmake)

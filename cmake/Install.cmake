@@ -6,7 +6,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS zetasketch-udf COMPONENT program)
 install(FILES LICENSE docs/install.md TYPE DOC COMPONENT program)
-install(FILES udf-config/zetasketch_function.xml
+install(FILES udf-config/zetasketch_function.xml udf-config/hll_count.sql
         DESTINATION ${CMAKE_INSTALL_DATADIR}/zetasketch-udf COMPONENT program)
 
 # An archive that was built on musl is of no use to other programs.

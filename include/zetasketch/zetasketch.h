@@ -154,7 +154,8 @@ const char *zs_state_digest_sql(void);
 
 /* ---- Reading a state ---- */
 
-/* BigQuery's estimate of a state. */
+/* BigQuery's estimate of a state. ZS_OTHER_LINEAGE if the state shows that it would be wrong: it
+ * mixes BigQuery's hashes with others, or holds the keys of another K. */
 ZS_MUST_USE zs_status zs_state_estimate(zs_context *context, zs_bytes state, unsigned k,
                                         uint64_t *estimate);
 

@@ -135,3 +135,9 @@ class Engine:
     def value(self, sql: str) -> Any:
         (value,) = self.column(sql)
         return value
+
+
+def plain_sql(precisions: Iterable[int] = (15,), binary: Path = BINARY) -> list[str]:
+    """The statements that make the hll_count_* functions."""
+    listed = ",".join(map(str, precisions))
+    return subprocess.check_output([binary, "sql", "--precision", listed], text=True).split(";\n")[:-1]

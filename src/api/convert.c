@@ -81,6 +81,9 @@ static zs_status decode_state(zs_context *context, zs_bytes bytes, unsigned k, z
 zs_status zs_state_estimate(zs_context *context, zs_bytes state, unsigned k, uint64_t *estimate) {
     zs_state decoded;
     ZS_TRY(decode_state(context, state, k, &decoded));
+    if (decoded.lineage != ZS_LINEAGE_BIGQUERY && decoded.lineage != ZS_LINEAGE_NATIVE) {
+        return zs_lineage_refuse(&context->core.error, decoded.lineage, k);
+    }
     return zs_hll_estimate(&context->core, &decoded.hll, estimate);
 }
 
@@ -89,12 +92,8 @@ zs_status zs_state_to_sketch(zs_context *context, zs_bytes state, unsigned k, in
     *sketch = (zs_bytes){0};
     zs_state decoded;
     ZS_TRY(decode_state(context, state, k, &decoded));
-    if (decoded.other_lineage) {
-        return ZS_FAIL(&context->core.error, ZS_OTHER_LINEAGE,
-                       "state is of another lineage: its keys are not BigQuery's hashes, so its "
-                       "users would count twice there; build it from sketches, or from "
-                       "zetasketch_key_string_p%u or zetasketch_key_int64_p%u",
-                       k, k);
+    if (decoded.lineage != ZS_LINEAGE_BIGQUERY) {
+        return zs_lineage_refuse(&context->core.error, decoded.lineage, k);
     }
     if (decoded.hll.empty) {
         return ZS_OK;

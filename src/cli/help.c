@@ -15,6 +15,8 @@ static const char USAGE[] =
     "      Explain a sketch or a state: hex or base64, or also raw bytes on stdin.\n"
     "  zetasketch-udf config [--precision K,...]\n"
     "      Print the XML that registers the functions.\n"
+    "  zetasketch-udf sql [--precision K,...]\n"
+    "      Print the statements that make hll_count_*, which need no binary.\n"
     "  zetasketch-udf digest-sql\n"
     "      Print the SQL lambda that gives a state the digest of zetasketch_audit.\n"
     "  zetasketch-udf [--precision K] [--compact] [--format FORMAT]\n"

@@ -3,6 +3,7 @@
 #include "cli/inspect.h"
 #include "cli/install.h"
 #include "cli/options.h"
+#include "sql/sql.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -54,6 +55,10 @@ static int run(const cli_options *options, zs_context *context) {
         if (!cli_inspect(stdout, options, context, &error)) {
             return fail(EXIT_FAILURE, error.text);
         }
+        break;
+    case CLI_SQL:
+        sql_write_functions(stdout,
+                            options->precisions != 0 ? options->precisions : 1U << CLI_DEFAULT_K);
         break;
     case CLI_DIGEST_SQL:
         puts(zs_state_digest_sql());

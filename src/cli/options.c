@@ -40,6 +40,7 @@ static const struct {
     [CLI_CONFIG] = {"config", PRECISION},
     [CLI_INSTALL] = {"install", PRECISION | ROOT | CONFIG_DIR | SCRIPTS_DIR | CHECK},
     [CLI_INSPECT] = {"inspect", PRECISION},
+    [CLI_SQL] = {"sql", PRECISION},
     [CLI_DIGEST_SQL] = {"digest-sql", 0},
 };
 

@@ -18,6 +18,7 @@ typedef enum cli_command {
     CLI_CONFIG,
     CLI_INSTALL,
     CLI_INSPECT,
+    CLI_SQL,
     CLI_DIGEST_SQL,
     CLI_HELP,
     CLI_VERSION

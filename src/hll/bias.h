@@ -5,7 +5,8 @@
 #include <zetasketch/zetasketch.h>
 
 enum {
-    ZS_MAX_BIAS_PRECISION = 18
+    ZS_MAX_BIAS_PRECISION = 18,
+    ZS_BIAS_POINTS = 6 /* the nearest so many give an estimate's bias */
 };
 
 typedef struct zs_bias_point {

@@ -8,21 +8,20 @@ static double linear_count(double buckets, double empty_buckets) {
     return buckets * log(buckets / empty_buckets);
 }
 
-/* The largest count for which linear counting is the more exact. */
-static double linear_limit(unsigned precision) {
+double zs_linear_limit(unsigned precision) {
     static const double LIMITS[] = {10,   20,   40,    80,    220,   400,    900,   1800,
                                     3100, 6500, 11500, 20000, 50000, 120000, 350000};
     return precision <= ZS_MAX_BIAS_PRECISION ? LIMITS[precision - ZS_MIN_PRECISION]
                                               : 2.5 * (double)zs_bucket_count(precision);
 }
 
-static double alpha(unsigned precision) {
+double zs_alpha(unsigned precision) {
     static const double SMALLEST[] = {0.673101517, 0.697121585, 0.709209798};
     return precision <= 6 ? SMALLEST[precision - ZS_MIN_PRECISION]
                           : 0.7213 / (1 + 1.079 / (double)zs_bucket_count(precision));
 }
 
-/* The mean of the 6 nearest measured biases, weighted by 1 / distance^2; 0 outside the table. */
+/* The mean of the nearest measured biases, weighted by 1 / distance^2; 0 outside the table. */
 static double bias(double raw, unsigned precision) {
     if (precision > ZS_MAX_BIAS_PRECISION) {
         return 0;
@@ -42,7 +41,7 @@ static double bias(double raw, unsigned precision) {
     size_t below = above; /* the points from `below` up to `above` are taken */
     double sum = 0;
     double weights = 0;
-    for (int taken = 0; taken < 6; taken++) {
+    for (int taken = 0; taken < ZS_BIAS_POINTS; taken++) {
         const bool downward = above == table.count ||
                               (below > 0 && raw - points[below - 1].raw <= points[above].raw - raw);
         const zs_bias_point point = downward ? points[--below] : points[above++];
@@ -57,7 +56,7 @@ static double dense_estimate(const uint32_t buckets[ZS_RANKS], unsigned precisio
     const double m = (double)zs_bucket_count(precision);
     if (buckets[0] > 0) {
         const double linear = linear_count(m, buckets[0]);
-        if (linear <= linear_limit(precision)) {
+        if (linear <= zs_linear_limit(precision)) {
             return linear;
         }
     }
@@ -65,7 +64,7 @@ static double dense_estimate(const uint32_t buckets[ZS_RANKS], unsigned precisio
     for (unsigned rank = ZS_RANKS; rank-- > 0;) {
         sum = sum / 2 + buckets[rank];
     }
-    const double raw = alpha(precision) * m * m / sum;
+    const double raw = zs_alpha(precision) * m * m / sum;
     return raw - bias(raw, precision);
 }
 

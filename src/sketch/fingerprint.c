@@ -1,15 +1,13 @@
 /*
  * Fingerprint2011, the hash of BigQuery's sketches: MurmurHash64A up to 32 bytes and an early
  * CityHash above, then one more mix with the value's first and last words. It is not FarmHash's
- * Fingerprint64.
+ * Fingerprint64. src/sql/fingerprint.sql has the same steps.
  */
+#include "sketch/fingerprint.h"
+
 #include "base/murmur.h"
 
 #include <zetasketch/zetasketch.h>
-
-static const uint64_t PRIME_0 = 0xa5b85c5e198ed849;
-static const uint64_t PRIME_1 = 0x8d58ac26afe12e47;
-static const uint64_t PRIME_2 = 0xc47b6e9e3a970ed3;
 
 typedef struct pair {
     uint64_t first;
@@ -76,9 +74,9 @@ static uint64_t hash_long(const uint8_t *bytes, size_t size) {
 }
 
 static inline uint64_t fingerprint(const uint8_t *bytes, size_t size) {
-    const uint64_t body = size <= 32   ? zs_murmur(bytes, size, PRIME_0 ^ PRIME_1 ^ PRIME_2)
-                          : size <= 64 ? hash_up_to_64(bytes, size)
-                                       : hash_long(bytes, size);
+    const uint64_t body = size <= ZS_MURMUR_BYTES ? zs_murmur(bytes, size, zs_fingerprint_seed())
+                          : size <= 64            ? hash_up_to_64(bytes, size)
+                                                  : hash_long(bytes, size);
     const uint64_t first = size >= 8 ? word(bytes, 0) : PRIME_0;
     const uint64_t last = size > 8 ? word(bytes + size - 8, 0) : PRIME_0;
     const uint64_t hash = combine(body + last, first);

@@ -37,9 +37,27 @@ zs_status zs_state_measure(zs_error *error, zs_bytes start, unsigned k, size_t *
     return ZS_OK;
 }
 
+static zs_evidence evidence_of_ranks(const uint32_t buckets[ZS_RANKS], unsigned first_rank,
+                                     unsigned k) {
+    const unsigned top = zs_max_rank(k);
+    zs_evidence evidence = {.at_top = buckets[top] - (first_rank == top)};
+    for (unsigned rank = top - ZS_TELLING_GAP; rank < top; rank++) {
+        evidence.below_top += buckets[rank];
+    }
+    return evidence;
+}
+
+static void add_evidence_of_key(zs_evidence *evidence, uint64_t key, bool fits, unsigned k) {
+    const uint64_t upper = key >> k; /* its trailing zeros give the rank */
+    evidence->fitting += fits && key != 0;
+    evidence->misfitting += !fits;
+    evidence->at_top += upper == 0 && key != 0;
+    evidence->below_top += upper != 0 && upper << (k + ZS_TELLING_GAP) == 0;
+}
+
 /* ClickHouse estimates from the counts alone, so they must be those of the registers. */
 static zs_status decode_large(zs_core *core, zs_buffer *buffer, const uint8_t *packed, unsigned k,
-                              zs_hll *hll) {
+                              zs_state *state) {
     ZS_TRY(zs_buffer_reserve(buffer, zs_bucket_count(k), &core->error));
     core->kernels->unpack(packed, zs_bucket_count(k), buffer->data);
     uint32_t buckets[ZS_RANKS] = {0};
@@ -54,8 +72,9 @@ static zs_status decode_large(zs_core *core, zs_buffer *buffer, const uint8_t *p
         zs_load(histogram + zs_histogram_size(k), zs_zeros_size(k)) != buckets[0]) {
         return BAD_STATE(&core->error, k, "%s", "its rank counts disagree with its registers");
     }
-    hll->registers = buffer->data;
-    hll->empty = buckets[0] == zs_bucket_count(k);
+    state->hll.registers = buffer->data;
+    state->hll.empty = buckets[0] == zs_bucket_count(k);
+    state->lineage = zs_lineage_of(evidence_of_ranks(buckets, state->hll.registers[0], k));
     return ZS_OK;
 }
 
@@ -65,14 +84,14 @@ static zs_status decode_keys(zs_core *core, zs_buffer *buffer, zs_bytes body, un
     const uint8_t *const keys = body.data + zs_load_varint(body.data, body.size, &count);
     ZS_TRY(zs_buffer_reserve(buffer, count * sizeof(uint32_t), &core->error));
     uint32_t *const entries = buffer->data;
-    uint64_t misfits = 0;
+    zs_evidence evidence = {0};
     for (size_t i = 0; i < count; i++) {
         const uint64_t key = zs_load(keys + i * ZS_KEY_SIZE, ZS_KEY_SIZE);
         const uint64_t prefix = zs_key_prefix(key, k);
-        misfits |= zs_key(prefix, k) ^ key;
+        add_evidence_of_key(&evidence, key, zs_key(prefix, k) == key, k);
         entries[i] = zs_entry(prefix, k, k + ZS_SPARSE_EXTRA_BITS);
     }
-    state->other_lineage = misfits != 0;
+    state->lineage = zs_lineage_of(evidence);
     state->hll.entries = entries;
     state->hll.entry_count = count;
     state->hll.empty = count == 0;
@@ -92,6 +111,6 @@ zs_status zs_state_decode(zs_core *core, zs_buffer *buffer, zs_bytes bytes, unsi
         return BAD_STATE(&core->error, k, "it has %zu bytes where %zu are due", bytes.size, size);
     }
     const zs_bytes body = {bytes.data + 1, bytes.size - 1};
-    return bytes.data[0] == ZS_LARGE ? decode_large(core, buffer, body.data, k, &state->hll)
+    return bytes.data[0] == ZS_LARGE ? decode_large(core, buffer, body.data, k, state)
                                      : decode_keys(core, buffer, body, k, state);
 }

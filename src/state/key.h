@@ -16,6 +16,12 @@
 
 #include "hll/prefix.h"
 
+/* uniqCombined64 makes a UInt64 into a key with MurmurHash3's finalizer: three xor-shifts by 33,
+ * each its own inverse, around multiplications by 0xff51afd7ed558ccd and 0xc4ceb9fe1a85ec53.
+ * zs_state_input() undoes it, with their inverses modulo 2^64. */
+static const uint64_t ZS_UNMIX_FIRST = 0x9cb4b2f8129337db;
+static const uint64_t ZS_UNMIX_SECOND = 0x4f74430c22a54005;
+
 static inline uint64_t zs_reverse_5_bits(uint64_t bits) {
     static const uint8_t REVERSED[32] = {0, 16, 8, 24, 4, 20, 12, 28, 2, 18, 10, 26, 6, 22, 14, 30,
                                          1, 17, 9, 25, 5, 21, 13, 29, 3, 19, 11, 27, 7, 23, 15, 31};

@@ -11,6 +11,7 @@
 #define ZS_STATE_STATE_H
 
 #include "hll/hll.h"
+#include "state/lineage.h"
 
 enum {
     ZS_SMALL = 1,
@@ -57,8 +58,8 @@ uint64_t zs_state_digest(zs_bytes state);
 
 /* A checked state, as a HyperLogLog of precision k and sparse precision k + 5. */
 typedef struct zs_state {
-    zs_hll hll;         /* with settled entries */
-    bool other_lineage; /* a key does not fit state/key.h. LARGE states have no keys to tell by */
+    zs_hll hll; /* with settled entries */
+    zs_lineage lineage;
 } zs_state;
 
 /* The state lives in `buffer` until its next use. */

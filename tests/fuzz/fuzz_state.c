@@ -11,7 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     for (size_t i = 0; (context = context_at(i)) != NULL; i++) {
         uint64_t estimate = 0;
         const zs_status counted = zs_state_estimate(context, state, FUZZ_K, &estimate);
-        REQUIRE(counted == (large.size > 0 ? ZS_OK : ZS_BAD_STATE));
+        REQUIRE(large.size > 0 ? counted == ZS_OK || counted == ZS_OTHER_LINEAGE
+                               : counted == ZS_BAD_STATE);
 
         zs_bytes sketch;
         const zs_status written =

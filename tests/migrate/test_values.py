@@ -95,8 +95,8 @@ def test_a_later_value_that_the_tables_type_would_change_is_refused(migrate, db,
 def test_a_row_with_an_unreadable_day_stops_the_run_of_any_day(migrate, export):
     (export / "a.csv").write_text(f"d,s\n2026-03-01,{TEXT}\n")
     migrate.run()
-    (export / "a.csv").write_text(f"d,s\n2026-03-02,{TEXT}\n2026-3-2,{TEXT}\n")
-    migrate.refuses("line 3, column 'd': '2026-3-2'", "--day", "2026-03-02")
+    (export / "a.csv").write_text(f"d,s\n2026-03-02,{TEXT}\n2.3.2026,{TEXT}\n")
+    migrate.refuses("line 3, column 'd': '2.3.2026'", "--day", "2026-03-02")
 
 
 def test_parquets_types_arrive_whole(migrate, db, export):
