@@ -17,7 +17,7 @@ CREATE OR REPLACE FUNCTION zetasketch__combine AS (high, low) ->
 
 -- The 8 bytes from an offset on. A negative one counts from the end.
 CREATE OR REPLACE FUNCTION zetasketch__word AS (bytes, offset) ->
-    reinterpretAsUInt64(substring(bytes, if(offset < 0, offset, offset + 1), 8));
+    reinterpretAsUInt64(substring(bytes, offset + (offset >= 0), 8));
 
 -- Takes three boxes, and gives the hash in a box. 0 and 1 are never fingerprints.
 CREATE OR REPLACE FUNCTION zetasketch__finish AS (body, first, last) ->
@@ -56,17 +56,17 @@ CREATE OR REPLACE FUNCTION zetasketch__front_seed AS (bytes) ->
 CREATE OR REPLACE FUNCTION zetasketch__back_seed AS (bytes) ->
     zetasketch__word(bytes, 16) + zetasketch__word(bytes, -32);
 
+CREATE OR REPLACE FUNCTION zetasketch__crossed AS (bytes) ->
+    (zetasketch__end_first(bytes, 0, zetasketch__front_seed(bytes))
+        + zetasketch__end_second(bytes, -32, zetasketch__back_seed(bytes))) * 0xc47b6e9e3a970ed3
+    + (zetasketch__end_first(bytes, -32, zetasketch__back_seed(bytes))
+        + zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))) * 0xa5b85c5e198ed849;
+
 CREATE OR REPLACE FUNCTION zetasketch__hash_up_to_64 AS (bytes) ->
-    arrayMap((front_first, front_second, back_first, back_second) ->
-        zetasketch__fold_down(
-            zetasketch__fold_down(
-                (front_first + back_second) * 0xc47b6e9e3a970ed3 + (back_first + front_second) * 0xa5b85c5e198ed849
-            ) * 0xa5b85c5e198ed849 + front_second
-        ) * 0xc47b6e9e3a970ed3,
-        [zetasketch__end_first(bytes, 0, zetasketch__front_seed(bytes))],
-        [zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))],
-        [zetasketch__end_first(bytes, -32, zetasketch__back_seed(bytes))],
-        [zetasketch__end_second(bytes, -32, zetasketch__back_seed(bytes))])[1];
+    arrayMap((crossed, front_second) ->
+        zetasketch__fold_down(zetasketch__fold_down(crossed) * 0xa5b85c5e198ed849 + front_second) * 0xc47b6e9e3a970ed3,
+        [zetasketch__crossed(bytes)],
+        [zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))])[1];
 
 -- Gives a pair, for the 32 bytes from an offset on.
 CREATE OR REPLACE FUNCTION zetasketch__digest_block AS (bytes, offset, seed_first, seed_second) ->
@@ -125,17 +125,27 @@ CREATE OR REPLACE FUNCTION zetasketch__hash_long AS (bytes) ->
             [arrayFold((so_far, next_block) -> zetasketch__long_step(so_far, next_block),
                 zetasketch__blocks(bytes), zetasketch__long_start(bytes))]))[1];
 
--- These two take a box, and give the hash in a box.
-CREATE OR REPLACE FUNCTION zetasketch__hash_bytes AS (box) ->
-    zetasketch__finish(
-        arrayMap(text -> multiIf(
-            length(text) <= 32, zetasketch__hash_up_to_32(text),
-            length(text) <= 64, zetasketch__hash_up_to_64(text),
-            zetasketch__hash_long(text)), box),
-        arrayMap(text -> if(length(text) >= 8, reinterpretAsUInt64(text), 0xa5b85c5e198ed849), box),
-        arrayMap(text -> if(length(text) > 8, zetasketch__word(text, -8), 0xa5b85c5e198ed849), box));
+-- Of the three arrays, two are empty. In a branch of if(), a value that is used twice would be
+-- computed twice.
+CREATE OR REPLACE FUNCTION zetasketch__body AS (box) ->
+    arraySum(short -> zetasketch__hash_up_to_32(short),
+        arrayFilter(text -> length(text) <= 32, box))
+    + arraySum(medium -> zetasketch__hash_up_to_64(medium),
+        arrayFilter(text -> length(text) BETWEEN 32 + 1 AND 64, box))
+    + arraySum(long -> zetasketch__hash_long(long), arrayFilter(text -> length(text) > 64, box));
 
--- MurmurHash64A of one word needs no string.
+-- The word, in a box, if the value has at least so many bytes.
+CREATE OR REPLACE FUNCTION zetasketch__word_if AS (bytes, least_size, word) ->
+    arrayMap((is_long_enough, its_word) -> if(is_long_enough, its_word, 0xa5b85c5e198ed849),
+        [length(bytes) >= least_size], [word]);
+
+CREATE OR REPLACE FUNCTION zetasketch__hash_bytes AS (bytes) ->
+    zetasketch__finish(
+        [zetasketch__body([bytes])],
+        zetasketch__word_if(bytes, 8, reinterpretAsUInt64(bytes)),
+        zetasketch__word_if(bytes, 9, zetasketch__word(bytes, -8)));
+
+-- Of 8 bytes in a box, for which MurmurHash64A needs no string.
 CREATE OR REPLACE FUNCTION zetasketch__hash_word AS (box) ->
     zetasketch__finish(
         arrayMap(taken -> zetasketch__fold_down(zetasketch__fold_down(taken) * 0xc6a4a7935bd1e995),
@@ -145,8 +155,8 @@ CREATE OR REPLACE FUNCTION zetasketch__hash_word AS (box) ->
         box,
         [0xa5b85c5e198ed849]);
 
--- Ids as BigQuery hashed them. Each of these refuses any other type, since it could only guess at
--- the bytes, and gives a box. What it gives for NULL is not counted.
+-- Ids as BigQuery hashed them. Any other type is refused, since its bytes would be a guess.
+-- What a NULL becomes here is not counted.
 
 CREATE OR REPLACE FUNCTION zetasketch__is_of_type AS (id, pattern) ->
     match(toTypeName(id), concat(
@@ -163,8 +173,7 @@ CREATE OR REPLACE FUNCTION zetasketch__int64_id AS (id) -> [
         'BigQuery held it: toInt64(x) if wrapped around, or toString(x) to the string function'))];
 
 -- Unlike a cast, concat keeps the zeros at the end of a FixedString.
-CREATE OR REPLACE FUNCTION zetasketch__string_id AS (id) -> [
-    CAST(ifNull(concat(id, ''), ''), 'String')];
+CREATE OR REPLACE FUNCTION zetasketch__string_id AS (id) -> CAST(ifNull(concat(id, ''), ''), 'String');
 
 CREATE OR REPLACE FUNCTION zetasketch__refuse_unless_string AS (id) ->
     throwIf(NOT zetasketch__is_of_type(id, 'String|FixedString\\(\\d+\\)'), concat(
@@ -199,13 +208,23 @@ CREATE OR REPLACE FUNCTION zetasketch__keys AS (bytes) ->
     finalizeAggregation(CAST(if(zetasketch__is_large(bytes), char(0), substring(bytes, 2)),
         'AggregateFunction(groupArray, UInt64)'));
 
+CREATE OR REPLACE FUNCTION zetasketch__packed_size AS (k) -> 3 * bitShiftLeft(toUInt64(1), k - 2);
+
 -- For each rank from 0 on, the number of buckets that have it. A state with keys has none.
 CREATE OR REPLACE FUNCTION zetasketch__ranks AS (bytes, k) ->
     finalizeAggregation(CAST(
-        if(zetasketch__is_large(bytes) AND length(bytes) > 3 * bitShiftLeft(toUInt64(1), k - 2) + 4 * (66 - k),
-            concat(char(66 - k), substring(bytes, 2 + 3 * bitShiftLeft(toUInt64(1), k - 2), 4 * (66 - k))),
+        if(zetasketch__is_large(bytes) AND length(bytes) > zetasketch__packed_size(k) + 4 * (66 - k),
+            concat(char(66 - k), substring(bytes, 2 + zetasketch__packed_size(k), 4 * (66 - k))),
             char(0)),
         'AggregateFunction(groupArray, UInt32)'));
+
+-- In a box, all that is needed of a state: (keys, ranks, the rank of bucket 0).
+CREATE OR REPLACE FUNCTION zetasketch__parts AS (state, k) ->
+    arrayMap(state_bytes -> (
+            zetasketch__keys(state_bytes),
+            zetasketch__ranks(state_bytes, k),
+            bitAnd(reinterpretAsUInt8(substring(state_bytes, 2, 1)), 63)),
+        [CAST(state, 'String')]);
 
 -- Above its bucket, a key that fits has 5 bits, or one.
 CREATE OR REPLACE FUNCTION zetasketch__misfits AS (keys, k) ->
@@ -224,10 +243,8 @@ CREATE OR REPLACE FUNCTION zetasketch__ranks_show_lower_k AS (ranks, first_rank,
     ranks[-1] - (first_rank = 65 - k) >= 2
     AND arraySum(arraySlice(ranks, -10 - 1, 10)) = 0;
 
-CREATE OR REPLACE FUNCTION zetasketch__shows_lower_k AS (bytes, k) ->
-    zetasketch__keys_show_lower_k(zetasketch__keys(bytes), k)
-    OR zetasketch__ranks_show_lower_k(
-        zetasketch__ranks(bytes, k), bitAnd(reinterpretAsUInt8(substring(bytes, 2, 1)), 63), k);
+CREATE OR REPLACE FUNCTION zetasketch__shows_lower_k AS (parts, k) ->
+    zetasketch__keys_show_lower_k(parts.1, k) OR zetasketch__ranks_show_lower_k(parts.2, parts.3, k);
 
 CREATE OR REPLACE FUNCTION zetasketch__has_k AS (state, k) ->
     match(toTypeName(state),
@@ -361,22 +378,26 @@ CREATE OR REPLACE FUNCTION hll_count_init_string_p15 AS (id) ->
 
 CREATE OR REPLACE FUNCTION hll_count_merge_partial_p15 AS (state) -> uniqCombined64MergeState(15)(state);
 
-CREATE OR REPLACE FUNCTION hll_count_extract_p15 AS (state) ->
+CREATE OR REPLACE FUNCTION zetasketch__count_p15 AS (parts) ->
     arrayMap(counted -> zetasketch__rounded(counted),
-        [if(zetasketch__is_large(CAST(state, 'String')),
-            zetasketch__dense_estimate_p15(zetasketch__ranks(CAST(state, 'String'), 15)),
-            zetasketch__sparse_estimate(zetasketch__keys(CAST(state, 'String')), 15))])[1]
-    + zetasketch__refuse_other_k_p15(state)
-    + throwIf(zetasketch__is_mixed(zetasketch__keys(CAST(state, 'String')), 15),
+        [if(empty(parts.2),
+            zetasketch__sparse_estimate(parts.1, 15),
+            zetasketch__dense_estimate_p15(parts.2))])[1]
+    + throwIf(zetasketch__is_mixed(parts.1, 15),
         'state mixes lineages: some of its ids were added with no key, or with the key of a higher K, so users count twice; build those rows again from sketches, or with hll_count_init_int64_p15 or hll_count_init_string_p15')
-    + throwIf(zetasketch__shows_lower_k(CAST(state, 'String'), 15),
+    + throwIf(zetasketch__shows_lower_k(parts, 15),
         'state has an impossible number of ids at the highest rank: they were added with the key of a lower K, so its count is too high; build those rows again from sketches, or with hll_count_init_int64_p15 or hll_count_init_string_p15');
+
+CREATE OR REPLACE FUNCTION hll_count_extract_p15 AS (state) ->
+    zetasketch__refuse_other_k_p15(state)
+    + arrayMap(its_parts -> zetasketch__count_p15(its_parts), zetasketch__parts(state, 15))[1];
 
 CREATE OR REPLACE FUNCTION hll_count_merge_p15 AS (state) ->
     hll_count_extract_p15(hll_count_merge_partial_p15(state));
 
 -- For a table's CONSTRAINT. A LARGE state cannot show ids with no key, so they must stop there.
 CREATE OR REPLACE FUNCTION hll_count_fits_p15 AS (state) ->
-    zetasketch__has_k(state, 15)
-    AND zetasketch__misfits(zetasketch__keys(CAST(state, 'String')), 15) = 0
-    AND NOT zetasketch__shows_lower_k(CAST(state, 'String'), 15);
+    zetasketch__has_k(state, 15) AND arrayAll(
+        its_parts -> zetasketch__misfits(its_parts.1, 15) = 0
+            AND NOT zetasketch__shows_lower_k(its_parts, 15),
+        zetasketch__parts(state, 15));

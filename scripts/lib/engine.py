@@ -124,6 +124,11 @@ class Engine:
             raise answer
         return answer
 
+    def add_plain_sql(self, precisions: Iterable[int] = (15,)) -> None:
+        for statement in plain_sql(precisions):
+            self.run(statement)
+        self.run("SELECT 1")  # until it has run a SELECT, chDB 24.8 overlooks them in a CREATE
+
     def rows(self, sql: str) -> list[tuple[Any, ...]]:
         """Select binary values as hex(): the rows travel as JSON."""
         lines = self.run(sql, "JSONCompactEachRow").decode(errors="replace").split("\n")

@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION zetasketch__combine AS (high, low) ->
 
 -- The 8 bytes from an offset on. A negative one counts from the end.
 CREATE OR REPLACE FUNCTION zetasketch__word AS (bytes, offset) ->
-    reinterpretAsUInt64(substring(bytes, if(offset < 0, offset, offset + 1), 8));
+    reinterpretAsUInt64(substring(bytes, offset + (offset >= 0), 8));
 
 -- Takes three boxes, and gives the hash in a box. 0 and 1 are never fingerprints.
 CREATE OR REPLACE FUNCTION zetasketch__finish AS (body, first, last) ->
@@ -44,17 +44,17 @@ CREATE OR REPLACE FUNCTION zetasketch__front_seed AS (bytes) ->
 CREATE OR REPLACE FUNCTION zetasketch__back_seed AS (bytes) ->
     zetasketch__word(bytes, 16) + zetasketch__word(bytes, -32);
 
+CREATE OR REPLACE FUNCTION zetasketch__crossed AS (bytes) ->
+    (zetasketch__end_first(bytes, 0, zetasketch__front_seed(bytes))
+        + zetasketch__end_second(bytes, -32, zetasketch__back_seed(bytes))) * {PRIME_2}
+    + (zetasketch__end_first(bytes, -32, zetasketch__back_seed(bytes))
+        + zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))) * {PRIME_0};
+
 CREATE OR REPLACE FUNCTION zetasketch__hash_up_to_64 AS (bytes) ->
-    arrayMap((front_first, front_second, back_first, back_second) ->
-        zetasketch__fold_down(
-            zetasketch__fold_down(
-                (front_first + back_second) * {PRIME_2} + (back_first + front_second) * {PRIME_0}
-            ) * {PRIME_0} + front_second
-        ) * {PRIME_2},
-        [zetasketch__end_first(bytes, 0, zetasketch__front_seed(bytes))],
-        [zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))],
-        [zetasketch__end_first(bytes, -32, zetasketch__back_seed(bytes))],
-        [zetasketch__end_second(bytes, -32, zetasketch__back_seed(bytes))])[1];
+    arrayMap((crossed, front_second) ->
+        zetasketch__fold_down(zetasketch__fold_down(crossed) * {PRIME_0} + front_second) * {PRIME_2},
+        [zetasketch__crossed(bytes)],
+        [zetasketch__end_second(bytes, 0, zetasketch__front_seed(bytes))])[1];
 
 -- Gives a pair, for the 32 bytes from an offset on.
 CREATE OR REPLACE FUNCTION zetasketch__digest_block AS (bytes, offset, seed_first, seed_second) ->
@@ -113,17 +113,27 @@ CREATE OR REPLACE FUNCTION zetasketch__hash_long AS (bytes) ->
             [arrayFold((so_far, next_block) -> zetasketch__long_step(so_far, next_block),
                 zetasketch__blocks(bytes), zetasketch__long_start(bytes))]))[1];
 
--- These two take a box, and give the hash in a box.
-CREATE OR REPLACE FUNCTION zetasketch__hash_bytes AS (box) ->
-    zetasketch__finish(
-        arrayMap(text -> multiIf(
-            length(text) <= {MURMUR_BYTES}, zetasketch__hash_up_to_32(text),
-            length(text) <= 64, zetasketch__hash_up_to_64(text),
-            zetasketch__hash_long(text)), box),
-        arrayMap(text -> if(length(text) >= 8, reinterpretAsUInt64(text), {PRIME_0}), box),
-        arrayMap(text -> if(length(text) > 8, zetasketch__word(text, -8), {PRIME_0}), box));
+-- Of the three arrays, two are empty. In a branch of if(), a value that is used twice would be
+-- computed twice.
+CREATE OR REPLACE FUNCTION zetasketch__body AS (box) ->
+    arraySum(short -> zetasketch__hash_up_to_32(short),
+        arrayFilter(text -> length(text) <= {MURMUR_BYTES}, box))
+    + arraySum(medium -> zetasketch__hash_up_to_64(medium),
+        arrayFilter(text -> length(text) BETWEEN {MURMUR_BYTES} + 1 AND 64, box))
+    + arraySum(long -> zetasketch__hash_long(long), arrayFilter(text -> length(text) > 64, box));
 
--- MurmurHash64A of one word needs no string.
+-- The word, in a box, if the value has at least so many bytes.
+CREATE OR REPLACE FUNCTION zetasketch__word_if AS (bytes, least_size, word) ->
+    arrayMap((is_long_enough, its_word) -> if(is_long_enough, its_word, {PRIME_0}),
+        [length(bytes) >= least_size], [word]);
+
+CREATE OR REPLACE FUNCTION zetasketch__hash_bytes AS (bytes) ->
+    zetasketch__finish(
+        [zetasketch__body([bytes])],
+        zetasketch__word_if(bytes, 8, reinterpretAsUInt64(bytes)),
+        zetasketch__word_if(bytes, 9, zetasketch__word(bytes, -8)));
+
+-- Of 8 bytes in a box, for which MurmurHash64A needs no string.
 CREATE OR REPLACE FUNCTION zetasketch__hash_word AS (box) ->
     zetasketch__finish(
         arrayMap(taken -> zetasketch__fold_down(zetasketch__fold_down(taken) * {MURMUR}),

@@ -26,22 +26,26 @@ CREATE OR REPLACE FUNCTION hll_count_init_string_p{K} AS (id) ->
 
 CREATE OR REPLACE FUNCTION hll_count_merge_partial_p{K} AS (state) -> uniqCombined64MergeState({K})(state);
 
-CREATE OR REPLACE FUNCTION hll_count_extract_p{K} AS (state) ->
+CREATE OR REPLACE FUNCTION zetasketch__count_p{K} AS (parts) ->
     arrayMap(counted -> zetasketch__rounded(counted),
-        [if(zetasketch__is_large(CAST(state, 'String')),
-            zetasketch__dense_estimate_p{K}(zetasketch__ranks(CAST(state, 'String'), {K})),
-            zetasketch__sparse_estimate(zetasketch__keys(CAST(state, 'String')), {K}))])[1]
-    + zetasketch__refuse_other_k_p{K}(state)
-    + throwIf(zetasketch__is_mixed(zetasketch__keys(CAST(state, 'String')), {K}),
+        [if(empty(parts.2),
+            zetasketch__sparse_estimate(parts.1, {K}),
+            zetasketch__dense_estimate_p{K}(parts.2))])[1]
+    + throwIf(zetasketch__is_mixed(parts.1, {K}),
         '{MIXED}')
-    + throwIf(zetasketch__shows_lower_k(CAST(state, 'String'), {K}),
+    + throwIf(zetasketch__shows_lower_k(parts, {K}),
         '{LOWER_K}');
+
+CREATE OR REPLACE FUNCTION hll_count_extract_p{K} AS (state) ->
+    zetasketch__refuse_other_k_p{K}(state)
+    + arrayMap(its_parts -> zetasketch__count_p{K}(its_parts), zetasketch__parts(state, {K}))[1];
 
 CREATE OR REPLACE FUNCTION hll_count_merge_p{K} AS (state) ->
     hll_count_extract_p{K}(hll_count_merge_partial_p{K}(state));
 
 -- For a table's CONSTRAINT. A LARGE state cannot show ids with no key, so they must stop there.
 CREATE OR REPLACE FUNCTION hll_count_fits_p{K} AS (state) ->
-    zetasketch__has_k(state, {K})
-    AND zetasketch__misfits(zetasketch__keys(CAST(state, 'String')), {K}) = 0
-    AND NOT zetasketch__shows_lower_k(CAST(state, 'String'), {K});
+    zetasketch__has_k(state, {K}) AND arrayAll(
+        its_parts -> zetasketch__misfits(its_parts.1, {K}) = 0
+            AND NOT zetasketch__shows_lower_k(its_parts, {K}),
+        zetasketch__parts(state, {K}));

@@ -1,5 +1,5 @@
--- Ids as BigQuery hashed them. Each of these refuses any other type, since it could only guess at
--- the bytes, and gives a box. What it gives for NULL is not counted.
+-- Ids as BigQuery hashed them. Any other type is refused, since its bytes would be a guess.
+-- What a NULL becomes here is not counted.
 
 CREATE OR REPLACE FUNCTION zetasketch__is_of_type AS (id, pattern) ->
     match(toTypeName(id), concat(
@@ -16,8 +16,7 @@ CREATE OR REPLACE FUNCTION zetasketch__int64_id AS (id) -> [
         'BigQuery held it: toInt64(x) if wrapped around, or toString(x) to the string function'))];
 
 -- Unlike a cast, concat keeps the zeros at the end of a FixedString.
-CREATE OR REPLACE FUNCTION zetasketch__string_id AS (id) -> [
-    CAST(ifNull(concat(id, ''), ''), 'String')];
+CREATE OR REPLACE FUNCTION zetasketch__string_id AS (id) -> CAST(ifNull(concat(id, ''), ''), 'String');
 
 CREATE OR REPLACE FUNCTION zetasketch__refuse_unless_string AS (id) ->
     throwIf(NOT zetasketch__is_of_type(id, 'String|FixedString\\(\\d+\\)'), concat(

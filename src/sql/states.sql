@@ -7,13 +7,23 @@ CREATE OR REPLACE FUNCTION zetasketch__keys AS (bytes) ->
     finalizeAggregation(CAST(if(zetasketch__is_large(bytes), char(0), substring(bytes, 2)),
         'AggregateFunction(groupArray, UInt64)'));
 
+CREATE OR REPLACE FUNCTION zetasketch__packed_size AS (k) -> 3 * bitShiftLeft(toUInt64(1), k - 2);
+
 -- For each rank from 0 on, the number of buckets that have it. A state with keys has none.
 CREATE OR REPLACE FUNCTION zetasketch__ranks AS (bytes, k) ->
     finalizeAggregation(CAST(
-        if(zetasketch__is_large(bytes) AND length(bytes) > 3 * bitShiftLeft(toUInt64(1), k - 2) + 4 * (66 - k),
-            concat(char(66 - k), substring(bytes, 2 + 3 * bitShiftLeft(toUInt64(1), k - 2), 4 * (66 - k))),
+        if(zetasketch__is_large(bytes) AND length(bytes) > zetasketch__packed_size(k) + 4 * (66 - k),
+            concat(char(66 - k), substring(bytes, 2 + zetasketch__packed_size(k), 4 * (66 - k))),
             char(0)),
         'AggregateFunction(groupArray, UInt32)'));
+
+-- In a box, all that is needed of a state: (keys, ranks, the rank of bucket 0).
+CREATE OR REPLACE FUNCTION zetasketch__parts AS (state, k) ->
+    arrayMap(state_bytes -> (
+            zetasketch__keys(state_bytes),
+            zetasketch__ranks(state_bytes, k),
+            bitAnd(reinterpretAsUInt8(substring(state_bytes, 2, 1)), 63)),
+        [CAST(state, 'String')]);
 
 -- Above its bucket, a key that fits has 5 bits, or one.
 CREATE OR REPLACE FUNCTION zetasketch__misfits AS (keys, k) ->
@@ -32,10 +42,8 @@ CREATE OR REPLACE FUNCTION zetasketch__ranks_show_lower_k AS (ranks, first_rank,
     ranks[-1] - (first_rank = 65 - k) >= {TELLING_AT_TOP}
     AND arraySum(arraySlice(ranks, -{TELLING_GAP} - 1, {TELLING_GAP})) = 0;
 
-CREATE OR REPLACE FUNCTION zetasketch__shows_lower_k AS (bytes, k) ->
-    zetasketch__keys_show_lower_k(zetasketch__keys(bytes), k)
-    OR zetasketch__ranks_show_lower_k(
-        zetasketch__ranks(bytes, k), bitAnd(reinterpretAsUInt8(substring(bytes, 2, 1)), 63), k);
+CREATE OR REPLACE FUNCTION zetasketch__shows_lower_k AS (parts, k) ->
+    zetasketch__keys_show_lower_k(parts.1, k) OR zetasketch__ranks_show_lower_k(parts.2, parts.3, k);
 
 CREATE OR REPLACE FUNCTION zetasketch__has_k AS (state, k) ->
     match(toTypeName(state),

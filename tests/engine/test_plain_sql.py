@@ -23,8 +23,7 @@ EVERY_K = range(12, 21)
 @pytest.fixture(scope="module")
 def bare(version):
     with Engine(version, config="<functions/>") as started:
-        for statement in plain_sql(EVERY_K):
-            started.run(statement)
+        started.add_plain_sql(EVERY_K)
         started.run("SET allow_suspicious_low_cardinality_types = 1")
         yield started
 
@@ -92,7 +91,7 @@ def test_strings_of_every_length_get_the_binarys_keys(bare, k):
 def test_the_whole_hash_is_googles_with_or_without_short_circuits(bare):
     for mode in ("disable", "enable"):
         bare.run(f"SET short_circuit_function_evaluation = '{mode}'")
-        hashes = each(bare, "zetasketch__hash_bytes([s])[1]", [row["input"] for row in HASHES])
+        hashes = each(bare, "zetasketch__hash_bytes(s)[1]", [row["input"] for row in HASHES])
         assert hashes == [row["fingerprint"] for row in HASHES]
 
 
@@ -215,11 +214,10 @@ def test_a_state_of_another_k_is_refused(bare, function):
 def test_a_view_counts_events_before_and_after_a_restart(version, id_type):
     kind = "string" if "String" in id_type else "int64"
     with Engine(version, config="<functions/>") as db:
-        for statement in plain_sql():
-            db.run(statement)
+        db.add_plain_sql()
         db.run(f"CREATE TABLE events (id {id_type}) ENGINE = MergeTree ORDER BY ()")
         db.run(
-            f"CREATE TABLE a (users {state_type(15)}, CONSTRAINT c CHECK hll_count_fits_p15(users)) "
+            f"CREATE TABLE a (users {state_type(15)}, CONSTRAINT c CHECK hll_count_fits_p15(users) = 1) "
             "ENGINE = AggregatingMergeTree ORDER BY ()"
         )
         db.run(f"CREATE MATERIALIZED VIEW v TO a AS SELECT hll_count_init_{kind}_p15(id) AS users FROM events")

@@ -22,8 +22,7 @@ REMEDY = ".*build those rows again .*hll_count_init_int64_p15"
 @pytest.fixture(scope="module")
 def both(version):
     with Engine(version, precisions=EVERY_K) as started:
-        for statement in plain_sql(EVERY_K):
-            started.run(statement)
+        started.add_plain_sql(EVERY_K)
         yield started
 
 
@@ -68,7 +67,7 @@ def test_a_table_refuses_ids_with_no_key_or_that_of_any_other_k(both, k):
     with own_database(both):
         both.run(
             f"CREATE TABLE t (g UInt8, u {state_type(k)}, "
-            f"CONSTRAINT one_lineage CHECK hll_count_fits_p{k}(u)) ENGINE = MergeTree ORDER BY g"
+            f"CONSTRAINT one_lineage CHECK hll_count_fits_p{k}(u) = 1) ENGINE = MergeTree ORDER BY g"
         )
         insert = "INSERT INTO t SELECT number % 100 AS g, {} FROM numbers(10000) GROUP BY g"
         for key_k in [None, *(other for other in EVERY_K if other != k)]:
