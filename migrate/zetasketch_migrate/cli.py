@@ -13,9 +13,10 @@ from .days import Selection, parse_day
 from .errors import Refusal
 from .plan.plan import Plan, read_plan
 from .plan.printing import plan_lines
-from .run import run, summary
+from .run import run
 from .source.csv_header import CsvOptions
 from .study import study_afresh
+from .summary import summary
 from .verify.compare import verify
 from .verify.report import json_report, text_report
 from .workplace import Workplace, workplace
@@ -30,11 +31,12 @@ ENVIRONMENT = """environment:
 
 def _run(place: Workplace, plan: Plan, options: argparse.Namespace) -> int:
     outcome = run(place, plan, _days(options), replace=options.replace, dry_run=options.dry_run)
-    lines = summary(outcome, plan.table, place.target.label)
+    lines = summary(outcome, plan.table, place.label)
     if options.dry_run:
         print("-- A dry run: nothing was changed. A real one would end with this summary.\n--")
         print("\n".join(f"-- {line}".rstrip() for line in lines))
-        print("".join(f"\n{statement};\n" for statement in outcome.statements), end="")
+        for server, statement in outcome.statements:
+            print("\n" + f"-- On {server}\n" * (len(place.targets) > 1) + f"{statement};")
     else:
         print("\n".join(lines))
     return 0
@@ -90,7 +92,7 @@ def parser() -> argparse.ArgumentParser:
             action="append",
             required=name != "plan",
             metavar="TARGET",
-            help=f"{FORM}, or a folder for an embedded database",
+            help=f"{FORM}, or a folder for an embedded database; repeat it for shards",
         )
         if name != "plan":
             command.add_argument(
@@ -142,7 +144,7 @@ def _plan_of(options: argparse.Namespace) -> Plan:
     plan = replace(plan, table=options.table or plan.table, csv=csv)
     if not plan.table:
         raise Refusal("name the table with --table")
-    if not plan.paths and not plan.staging_table:
+    if not plan.paths and not plan.staging_table and options.command != "run":
         raise Refusal("the plan has no source; name one after it, or under [source]")
     return plan
 
@@ -158,10 +160,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"zetasketch-migrate {binary.version()}")
             return 0
         plan = _plan_of(options)
-        to, *more = options.to or [None]
-        if more:
-            raise Refusal("give --to once")
-        with workplace(to, terminal.progress(), writes=not options.dry_run) as place:
+        with workplace(options.to or [], terminal.progress(), writes=not options.dry_run) as place:
             return int(options.work(place, plan, options))
 
     return terminal.exit_status(work)

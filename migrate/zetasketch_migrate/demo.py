@@ -13,10 +13,11 @@ from .errors import Refusal
 from .plan.layout import SketchColumn, ValueColumn
 from .plan.plan import Pin, Plan
 from .plan.rows import value
-from .run import run, summary
+from .run import run
 from .source.base import FILE, ROW
 from .source.csv_header import CsvOptions
 from .study import Study, open_source
+from .summary import summary
 from .tally import stored_rows
 from .target.tables import Tables
 from .verify.users import ALL_MONTHS, count_users
@@ -53,7 +54,7 @@ def _first_rows(study: Study, column: SketchColumn, labels: Sequence[str]) -> li
 def _rolled_up(place: Workplace, study: Study, column: SketchColumn) -> list[object]:
     """Of the migrated table. Its union's way back to a sketch gives the LARGE form."""
     table, k = Tables(place.target.database, TABLE).history, column.k
-    users = count_users(place, study, table, column, ALL).get(ALL_MONTHS)
+    users = count_users(place, study, [(place.local, table)], column, ALL).get(ALL_MONTHS)
     bigquery = users.bigquery if users else 0
     if not column.has_states:
         return [bigquery]
@@ -110,6 +111,7 @@ def demo(place: Workplace, plan: Plan, chosen: str | None) -> Iterator[str]:
         plan, chosen = _with_column(place, plan, chosen)
     outcome = run(place, plan, ALL, trial=True)
     study = outcome.study
+    assert study, "the plan has paths"
     column = next(own for own in study.layout.sketches if chosen in (None, own.name))
     yield from summary(outcome, TABLE, "a temporary folder")
     yield from (f"For a real run, a plan must decide: {q.text}." for q in study.questions)
@@ -138,7 +140,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     def work() -> int:
         with (
             tempfile.TemporaryDirectory(prefix="zetasketch-demo-") as folder,
-            workplace(folder, terminal.progress(), writes=True) as place,
+            workplace([folder], terminal.progress(), writes=True) as place,
         ):
             print("\n".join(demo(place, Plan(TABLE, tuple(paths), csv=csv), options.column)))
         step = "scripts/migrate run YOUR_EXPORT --table NAME --to TARGET"

@@ -9,6 +9,10 @@ class Refusal(MigrationError):
     """Running again will not help until the source, the plan or the target has changed."""
 
 
+class Denied(Refusal):
+    """The server's user lacks a grant."""
+
+
 class QueryError(MigrationError):
     """ClickHouse failed a statement. `name` is its name for the error, such as ACCESS_DENIED."""
 

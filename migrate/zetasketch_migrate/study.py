@@ -1,9 +1,9 @@
 """Opens a plan's source, settles its layout, and tallies its days. Changes nothing."""
 
-from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from .days import Day, Selection, parse_day
 from .errors import Refusal
@@ -16,7 +16,8 @@ from .plan.rows import Rows
 from .source import names, stores
 from .source.base import Source
 from .source.export import Export
-from .source.table import StagingTable, has_table
+from .source.gathered import GatheredTables
+from .source.table import StagingTable, find_table
 from .tally import Sketches, SourceDay, bad_rows, tally_source
 from .words import listed, named, quoted
 from .workplace import Workplace
@@ -25,8 +26,15 @@ from .workplace import Workplace
 @dataclass(frozen=True)
 class Study:
     rows: Rows
-    days: dict[Day, SourceDay]
+    shares: list[dict[Day, SourceDay]]
     questions: list[Question] = field(default_factory=list)
+
+    @cached_property
+    def days(self) -> dict[Day, SourceDay]:
+        return {
+            day: sum((share[day] for share in self.shares if day in share), SourceDay())
+            for day in sorted(set().union(*self.shares))
+        }
 
     @property
     def layout(self) -> Layout:
@@ -37,12 +45,7 @@ class Study:
         return sum(day.tally.rows for day in self.days.values())
 
     def sketches(self, column: str) -> Sketches:
-        every = [day.sketches[column] for day in self.days.values()]
-        return Sketches(
-            sum((own.precisions for own in every), Counter()),
-            sum((own.value_types for own in every), Counter()),
-            sum(own.sum_of_counts for own in every),
-        )
+        return sum((day.sketches[column] for day in self.days.values()), Sketches())
 
     def only(self, selection: Selection) -> "Study":
         """The selected days, if all of their rows can be migrated."""
@@ -51,7 +54,8 @@ class Study:
         )
         if bad:
             raise bad_rows(self.rows, selection, bad)
-        return replace(self, days={day: own for day, own in self.days.items() if day in selection})
+        shares = [{d: own for d, own in share.items() if d in selection} for share in self.shares]
+        return replace(self, shares=shares)
 
 
 def _files_of_days(files: Iterable[stores.File], day: str, days: Selection) -> list[stores.File]:
@@ -66,22 +70,35 @@ def _files_of_days(files: Iterable[stores.File], day: str, days: Selection) -> l
     return kept
 
 
+def _staging_tables(place: Workplace, name: str, layout: Layout | None, days: Selection) -> Source:
+    tables = []
+    for target in place.targets:
+        if not (table := find_table(target.session, target.database, name)):
+            raise Refusal(f"there is no file, folder or staging table {name} for {target.label}")
+        tables.append(StagingTable(target.session, table))
+    if len(tables) == 1:
+        return tables[0]
+
+    def wanted(table: StagingTable) -> tuple[list[str], str]:
+        if layout and set(layout.names) == set(table.fields):
+            return layout.names, Rows(table, layout, place.dates, 1).to_check(days)
+        return list(table.fields), table.select(list(table.fields))
+
+    with place.progress.step("Gathering the staging tables"):
+        return GatheredTables(place.local, place.scratch, tables, wanted)
+
+
 def open_source(
-    place: Workplace, plan: Plan, day: str | None, days: Selection, *, whole: bool = True
+    place: Workplace, plan: Plan, layout: Layout | None, days: Selection, *, whole: bool = True
 ) -> Source:
-    """`day` is the day column, if it is settled. An export that is not `whole` may have gaps."""
+    """Given a layout, it may leave out other days. An export that is not `whole` may have gaps."""
     if plan.staging_table:
-        target = place.target
-        database, _, table = plan.staging_table.partition(".")
-        for where in ((target.database, plan.staging_table), (database, table)):
-            if has_table(target.session, *where):
-                return StagingTable(target.session, *where)
-        raise Refusal(f"there is no file, folder or staging table {plan.staging_table}")
+        return _staging_tables(place, plan.staging_table, layout, days)
     session = place.local.using(stores.SETTINGS)
     with place.progress.step("Opening the files") as watch:
         files = stores.find_files(session, place.scratch, plan.paths, place.target.folder)
-        if day:
-            files = _files_of_days(files, day, days) or files[:1]
+        if layout and layout.day:
+            files = _files_of_days(files, layout.day, days) or files[:1]
         names.check_for_copies(file.name for file in files)
         if whole:
             names.check_for_gaps(file.name for file in files)
@@ -98,15 +115,13 @@ def study_for_table(
 ) -> Study:
     """For a table that exists, only the selected days matter."""
     _check_has_days(layout, days)
-    if plan.columns:
-        choose.check_names(list(plan.columns), layout.names, "the table", "the plan")
-    choose.check_plan_fits_table(plan, layout, f"the table {quoted(plan.table)}")
-    source = open_source(place, plan, layout.day, days)
+    choose.check_plan_fits_table(plan, layout)
+    source = open_source(place, plan, layout, days)
     # JSON has no key for NULL, so a column may be missing unless another has come in its place.
     implied = layout.names if source.omits_nulls and set(source.fields) <= set(layout.names) else []
     present = list({**source.fields, **dict.fromkeys(implied)})
     choose.check_names(layout.names, present, "the source", f"the table {quoted(plan.table)}")
-    rows = Rows(source, layout, place.target.dates)
+    rows = Rows(source, layout, place.dates, len(place.targets))
     with place.progress.step("Checking the source") as watch:
         return Study(rows, tally_source(rows, days, watch, with_sums=with_sums))
 
@@ -123,7 +138,7 @@ def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool =
         _check_has_days(guess, days)
 
     def tallied(layout: Layout) -> Study:
-        rows = Rows(source, layout, place.target.dates)
+        rows = Rows(source, layout, place.dates, len(place.targets))
         with place.progress.step("Checking the source") as watch:
             return Study(rows, tally_source(rows, Selection(), watch))
 

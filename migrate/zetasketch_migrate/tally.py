@@ -5,6 +5,7 @@ defines. A day's digest is the sum of those hashes, so it does not depend on the
 a row that is there twice counts twice.
 """
 
+import decimal
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,16 +15,17 @@ from typing import Any
 from . import binary
 from .clickhouse.session import Session
 from .clickhouse.sql import identifier, literal
-from .clickhouse.types import STRING, Array, Scalar, Type, parts
+from .clickhouse.types import Scalar
 from .days import Day, Selection
 from .errors import Refusal
-from .plan.layout import Column, Layout, SketchColumn, ValueColumn
+from .plan.hashes import column_hashes, row_hash
+from .plan.layout import Layout, ValueColumn
 from .plan.rows import DAY, Rows, any_broken, audit, value
 from .progress import Watch
 from .source.base import FILE, ROW
 from .words import indented, named, plural, quoted, shown
 
-_NULL_HASH = 0x9E3779B97F4A7C15
+_EXACT = decimal.Context(prec=200, traps=[])
 _STATE_OVERHEAD = 200  # bytes that even an empty state takes in ClickHouse's memory
 
 
@@ -34,22 +36,54 @@ class Tally:
     column_digests: tuple[int, ...] = ()  # only to say where a difference is
     sums: dict[str, Decimal] = field(default_factory=dict, compare=False)
 
+    def __add__(self, other: "Tally") -> "Tally":
+        if not self.rows or not other.rows:
+            return self if self.rows else other
+        pairs = zip(self.column_digests, other.column_digests, strict=True)
+        return Tally(
+            self.rows + other.rows,
+            (self.digest + other.digest) % 2**64,
+            tuple((ours + theirs) % 2**64 for ours, theirs in pairs),
+            {name: _EXACT.add(total, other.sums[name]) for name, total in self.sums.items()},
+        )
+
 
 @dataclass(frozen=True)
 class Sketches:
-    precisions: Counter[int]
-    value_types: Counter[str]
-    sum_of_counts: int  # of HLL_COUNT.EXTRACT
+    precisions: Counter[int] = field(default_factory=Counter)
+    value_types: Counter[str] = field(default_factory=Counter)
+    sum_of_counts: int = 0  # of HLL_COUNT.EXTRACT
+
+    def __add__(self, other: "Sketches") -> "Sketches":
+        return Sketches(
+            self.precisions + other.precisions,
+            self.value_types + other.value_types,
+            self.sum_of_counts + other.sum_of_counts,
+        )
 
 
 @dataclass(frozen=True)
 class SourceDay:
-    tally: Tally
-    bad_rows: int
-    bad_days: int  # of those, the rows whose day is unreadable
-    size: int  # in memory, before or after the conversion
-    files: range
-    sketches: dict[str, Sketches]
+    tally: Tally = field(default_factory=Tally)
+    bad_rows: int = 0
+    bad_days: int = 0  # of those, the rows whose day is unreadable
+    size: int = 0  # in memory, before or after the conversion
+    files: range = range(0)  # from the first that has one of its rows to the last
+    parts: frozenset[int] = frozenset()  # those of the source's that have one
+    sketches: dict[str, Sketches] = field(default_factory=dict)
+
+    def __add__(self, other: "SourceDay") -> "SourceDay":
+        if not self.tally.rows:
+            return other
+        return SourceDay(
+            self.tally + other.tally,
+            self.bad_rows + other.bad_rows,
+            self.bad_days + other.bad_days,
+            self.size + other.size,
+            range(min(self.files.start, other.files.start), max(self.files.stop, other.files.stop)),
+            self.parts | other.parts,
+            {name: own + other.sketches[name] for name, own in self.sketches.items()},
+        )
 
 
 def summed(layout: Layout) -> list[ValueColumn]:
@@ -73,33 +107,11 @@ def _sum(column: ValueColumn, at: int) -> str:
     return f"ifNull(toString({total}), '0')"
 
 
-def _value_hash(kind: Type, inner: str) -> str:
-    """From scalars alone, whose hashes all versions of ClickHouse agree on."""
-    if isinstance(kind, Scalar):
-        return f"ifNull(cityHash64({inner}), {_NULL_HASH})"
-    if isinstance(kind, Array):
-        hashes = f"arrayMap({kind.variable} -> {_value_hash(kind.element, kind.variable)}, {inner})"
-        return f"cityHash64(arrayStringConcat({hashes}, ','))"
-    return f"cityHash64({', '.join(_value_hash(*part) for part in parts(kind, inner))})"
-
-
-def _hash(column: Column, at: int, state_digest: str) -> str:
-    if isinstance(column, SketchColumn) and column.has_states:
-        return state_digest
-    return _value_hash(column.type if isinstance(column, ValueColumn) else STRING, value(at))
-
-
-def _aggregates(layout: Layout, state_digest: str, with_sums: bool) -> str:
-    """`state_digest` is SQL for a state column's digest, with {value} and {audit} to fill in."""
-    hashes = [
-        _hash(column, at, state_digest.format(value=value(at), audit=audit(at)))
-        for at, column in enumerate(layout.columns)
-    ]
+def _aggregates(layout: Layout, hashes: list[str], with_sums: bool) -> str:
     sums = [_sum(column, layout.index(column.name)) for column in summed(layout) if with_sums]
     return (
-        f"count(), sum(cityHash64({', '.join(hashes)})), "
-        f"[{', '.join(f'sum({own})' for own in hashes)}], CAST([{', '.join(sums)}], "
-        f"'Array(String)')"
+        f"count(), sum({row_hash(hashes)}), [{', '.join(f'sum({own})' for own in hashes)}], "
+        f"CAST([{', '.join(sums)}], 'Array(String)')"
     )
 
 
@@ -121,9 +133,10 @@ def tally_table(
     session: Session, table: str, layout: Layout, days: Selection, *, with_sums: bool = False
 ) -> dict[Day, Tally]:
     """Needs no UDF."""
+    hashes = column_hashes(layout, value, lambda at: f"_zs_digest({value(at)})")
     found = session.rows(
         f"WITH {binary.digest_lambda()} AS _zs_digest "
-        f"SELECT {DAY}, {_aggregates(layout, '_zs_digest({value})', with_sums)} "
+        f"SELECT {DAY}, {_aggregates(layout, hashes, with_sums)} "
         f"FROM ({stored_rows(table, layout, days)}) GROUP BY {DAY}"
     )
     return {day: _tally(layout, *numbers) for day, *numbers in found}
@@ -135,7 +148,8 @@ def _counter(pairs: list[list[Any]]) -> Counter[Any]:
 
 def tally_source(
     rows: Rows, days: Selection, watch: Watch, *, with_sums: bool = False
-) -> dict[Day, SourceDay]:
+) -> list[dict[Day, SourceDay]]:
+    """The days of each share."""
     layout = rows.layout
     sizes, sketches = [], []
     for at, column in enumerate(layout.columns):
@@ -148,29 +162,31 @@ def tally_source(
             f"(sumMap([{found}.precision], {one}), sumMap([{found}.value_type], {one}), "
             f"toString(sum(toUInt128({found}.estimate))))"
         )
+    parts = f"groupUniqArray({FILE})" if rows.source.parts else "emptyArrayUInt8()"
     with rows.source.reading():
         result = rows.source.session.rows(
-            f"SELECT {DAY}, countIf({any_broken(list(rows.rules()))}), "
+            f"SELECT {rows.share} AS _zs_share, {DAY}, countIf({any_broken(list(rows.rules()))}), "
             f"countIf({rows.has_bad_day}), sum(arraySum([{', '.join(sizes)}])), "
-            f"min({FILE}), max({FILE}), [{', '.join(sketches)}], "
-            f"{_aggregates(layout, '{audit}.digest', with_sums)} "
-            f"FROM ({rows.audited(days)}) GROUP BY {DAY} ORDER BY {DAY}",
+            f"min({FILE}), max({FILE}), {parts}, [{', '.join(sketches)}], "
+            f"{_aggregates(layout, rows.hashes, with_sums)} "
+            f"FROM ({rows.audited(days)}) GROUP BY _zs_share, {DAY} ORDER BY {DAY}",
             watch,
         )
-    return {
-        day: SourceDay(
+    shares: list[dict[Day, SourceDay]] = [{} for _ in range(rows.shares)]
+    for share, day, bad_rows, bad_days, size, first, last, own_parts, seen, *numbers in result:
+        shares[int(share)][day] = SourceDay(
             _tally(layout, *numbers),
             int(bad_rows),
             int(bad_days),
             int(size),
-            range(first_file, last_file + 1),
+            range(first, last + 1),
+            frozenset(own_parts),
             {
                 column.name: Sketches(_counter(precisions), _counter(types), int(counts))
                 for column, (precisions, types, counts) in zip(layout.sketches, seen, strict=True)
             },
         )
-        for day, bad_rows, bad_days, size, first_file, last_file, seen, *numbers in result
-    }
+    return shares
 
 
 def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
@@ -190,7 +206,7 @@ def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
         for file, row, key, (column, cause) in found:
             pairs = zip(layout.order_by, key, strict=False)
             which = ", ".join(f"{shown(n)} = {shown('NULL' if v is None else v)}" for n, v in pairs)
-            place = source.place(file, row) if source.file_sizes else f"{source.label} ({which})"
+            place = source.place(file, row) + f" ({which})" * (not source.file_sizes)
             yield f"{place}, column {quoted(column)}: {shown(cause, 600)}"
 
     hint = source.remedy_for_first_row if found and int(found[0][1]) == 0 else ""

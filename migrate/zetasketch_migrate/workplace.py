@@ -1,8 +1,8 @@
-"""What every command works with: a temporary folder, the embedded engine, and the target."""
+"""What every command works with: a temporary folder, the embedded engine, and the targets."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -51,8 +51,20 @@ class Target:
 class Workplace:
     scratch: Path
     local: Session
-    target: Target
+    targets: Sequence[Target]  # one for each shard
     progress: Progress
+
+    @property
+    def target(self) -> Target:
+        return self.targets[0]
+
+    @property
+    def label(self) -> str:
+        return " and ".join(target.label for target in self.targets)
+
+    @property
+    def dates(self) -> Dates:
+        return max(target.dates for target in self.targets)
 
 
 def _database_folder(text: str) -> Path:
@@ -66,18 +78,26 @@ def _database_folder(text: str) -> Path:
 
 
 @contextmanager
-def workplace(to: str | None, progress: Progress, *, writes: bool) -> Iterator[Workplace]:
+def workplace_at(servers: Sequence[Target], progress: Progress) -> Iterator[Workplace]:
+    with scratch_folder() as scratch, embedded(scratch) as local:
+        yield Workplace(scratch, local, servers, progress)
+
+
+@contextmanager
+def workplace(to: Sequence[str], progress: Progress, *, writes: bool) -> Iterator[Workplace]:
     """With no target, or a folder that is not there and not to be written, the target is empty."""
     with ExitStack() as stack:
-        scratch = stack.enter_context(scratch_folder())
-        if to and "://" in to:
-            address = Address.parse(to)
-            remote = stack.enter_context(server(address))
-            target = Target(remote, address.database, f"{address}/{address.database}")
-            local = stack.enter_context(embedded(scratch))
+        if len(to) > 1 or any("://" in text for text in to):
+            servers = [
+                Target(stack.enter_context(server(own)), own.database, f"{own}/{own.database}")
+                for own in map(Address.parse, to)
+            ]
+            yield stack.enter_context(workplace_at(servers, progress))
         else:
-            folder = None if to is None else _database_folder(to)
+            folder = _database_folder(to[0]) if to else None
             is_used = folder and (writes or (folder / "metadata").is_dir())
+            scratch = stack.enter_context(scratch_folder())
             local = stack.enter_context(embedded(scratch, folder if is_used else None))
-            target = Target(local, "default", to or "", folder)
-        yield Workplace(scratch, local, target, progress)
+            yield Workplace(
+                scratch, local, [Target(local, "default", "".join(to), folder)], progress
+            )

@@ -145,4 +145,6 @@ class Engine:
 def plain_sql(precisions: Iterable[int] = (15,), binary: Path = BINARY) -> list[str]:
     """The statements that make the hll_count_* functions."""
     listed = ",".join(map(str, precisions))
-    return subprocess.check_output([binary, "sql", "--precision", listed], text=True).split(";\n")[:-1]
+    return subprocess.check_output([binary, "sql", "--precision", listed], text=True).split(";\n")[
+        :-1
+    ]

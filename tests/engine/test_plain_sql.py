@@ -49,14 +49,18 @@ def state_of(sketch, k, form="_compact"):
 def count_of_ids(ids, kind="int64"):
     """By the binary, for the state that the ids' sketch gives at K = 15."""
     array = [struct.pack("<q", i) if kind == "int64" else string(i) for i in ids]
-    reply = binary(f"zetasketch_init_{kind}", [formats.varint(len(ids)) + b"".join(array) + b"\x0f"])
+    reply = binary(
+        f"zetasketch_init_{kind}", [formats.varint(len(ids)) + b"".join(array) + b"\x0f"]
+    )
     sketch = reply[formats.read_varint(reply, 1)[1] :]
     return numbers("zetasketch_count_p15", [state_of(sketch, 15)])[0]
 
 
 def assert_same_keys(engine, k, kind, values, expression):
     """A state of one id holds its key, so the two states are equal only if the keys are."""
-    inputs = numbers(f"zetasketch_key_{kind}_p{k}", [string(v) if kind == "string" else v for v in values])
+    inputs = numbers(
+        f"zetasketch_key_{kind}_p{k}", [string(v) if kind == "string" else v for v in values]
+    )
     rows = table(engine, [struct.pack("<Q", i) + v for i, v in zip(inputs, values, strict=True)])
     wrong = engine.column(
         f"SELECT n FROM (SELECT n, s, substring(s, 9) AS id FROM {rows}) GROUP BY n "
@@ -77,7 +81,9 @@ def test_integers_get_the_binarys_keys(bare, k):
     rng = random.Random(k)
     edges = [0, 1, -1, 2**63 - 1, -(2**63)]
     ids = edges + [rng.getrandbits(rng.randint(1, 63)) * rng.choice([1, -1]) for _ in range(3000)]
-    assert_same_keys(bare, k, "int64", [struct.pack("<q", i) for i in ids], "reinterpretAsInt64(id)")
+    assert_same_keys(
+        bare, k, "int64", [struct.pack("<q", i) for i in ids], "reinterpretAsInt64(id)"
+    )
 
 
 @pytest.mark.parametrize("k", EVERY_K)
@@ -98,7 +104,11 @@ def test_the_whole_hash_is_googles_with_or_without_short_circuits(bare):
 @pytest.mark.parametrize("k", EVERY_K)
 def test_hashes_with_any_rank_get_the_pinned_key(bare, k):
     hashes = [0, 2**64 - 1, *(2**63 + 2**bit + low for bit in range(63) for low in (0, 2**bit - 1))]
-    keys = each(bare, f"zetasketch__key([reinterpretAsUInt64(s)], {k})[1]", [struct.pack("<Q", h) for h in hashes])
+    keys = each(
+        bare,
+        f"zetasketch__key([reinterpretAsUInt64(s)], {k})[1]",
+        [struct.pack("<Q", h) for h in hashes],
+    )
     assert keys == [formats.key(hashed, k) for hashed in hashes]
 
 
@@ -114,8 +124,10 @@ def test_every_vector_and_merges_of_them_get_the_binarys_counts(bare, k):
     assert set(each(bare, f"hll_count_fits_p{k}({typed})", states)) == {1}
 
     merged = bare.rows(
-        f"SELECT hll_count_merge_p{k}({typed}), hex(toString(hll_count_merge_partial_p{k}({typed}))) "
-        f"FROM {table(bare, states)} ARRAY JOIN [0, 1] AS shift GROUP BY shift, intDiv(n + shift, 2)"
+        f"SELECT hll_count_merge_p{k}({typed}), "
+        f"hex(toString(hll_count_merge_partial_p{k}({typed}))) "
+        f"FROM {table(bare, states)} ARRAY JOIN [0, 1] AS shift GROUP BY shift, intDiv(n + "
+        f"shift, 2)"
     )
     unions = [bytes.fromhex(state) for _, state in merged]
     assert [count for count, _ in merged] == numbers(f"zetasketch_count_p{k}", unions)
@@ -139,7 +151,8 @@ def test_linear_counting_rounds_as_in_c_for_every_possible_state(bare, bits):
     m = 2**bits
     most = int(m * 0.93) if bits <= 20 else m // 1024
     counts = bare.run(
-        f"SELECT zetasketch__rounded(zetasketch__linear_count({m}, number)) FROM numbers({most + 1})",
+        f"SELECT zetasketch__rounded(zetasketch__linear_count({m}, number)) FROM "
+        f"numbers({most + 1})",
         "RowBinary",
     )
     expected = (int(m * math.log(m / (m - used)) + 0.5) for used in range(most + 1))
@@ -217,16 +230,24 @@ def test_a_view_counts_events_before_and_after_a_restart(version, id_type):
         db.add_plain_sql()
         db.run(f"CREATE TABLE events (id {id_type}) ENGINE = MergeTree ORDER BY ()")
         db.run(
-            f"CREATE TABLE a (users {state_type(15)}, CONSTRAINT c CHECK hll_count_fits_p15(users) = 1) "
+            f"CREATE TABLE a (users {state_type(15)}, CONSTRAINT c CHECK "
+            f"hll_count_fits_p15(users) = 1) "
             "ENGINE = AggregatingMergeTree ORDER BY ()"
         )
-        db.run(f"CREATE MATERIALIZED VIEW v TO a AS SELECT hll_count_init_{kind}_p15(id) AS users FROM events")
+        db.run(
+            f"CREATE MATERIALIZED VIEW v TO a AS SELECT hll_count_init_{kind}_p15(id) AS "
+            f"users FROM events"
+        )
         value = "if(number % 2, NULL, toString(number))" if "Null" in id_type else "number"
         db.run(f"INSERT INTO events SELECT {value} FROM numbers(100, 200)")
         db.restart()
         db.run(f"INSERT INTO events SELECT {value} FROM numbers(200, 200)")
-        assert db.value("SELECT hll_count_merge_p15(users) FROM a") == (150 if "Null" in id_type else 300)
-        fails(db, "INSERT INTO a SELECT uniqCombined64State(15)(number) FROM numbers(9)", "Constraint")
+        assert db.value("SELECT hll_count_merge_p15(users) FROM a") == (
+            150 if "Null" in id_type else 300
+        )
+        fails(
+            db, "INSERT INTO a SELECT uniqCombined64State(15)(number) FROM numbers(9)", "Constraint"
+        )
 
 
 def test_rollup_totals_windows_and_two_calls_in_one_query(bare):
@@ -241,7 +262,9 @@ def test_rollup_totals_windows_and_two_calls_in_one_query(bare):
     window = "hll_count_extract_p15(uniqCombined64MergeState(15)(a) OVER (ORDER BY g))"
     assert bare.column(f"SELECT {window} FROM {states} ORDER BY g")[1] == a
     direct = "hll_count_extract_p15(hll_count_init_int64_p15(toInt64(number)))"
-    assert max(bare.column(f"SELECT {direct} FROM numbers(6000) GROUP BY number % 2 WITH ROLLUP")) == a
+    assert (
+        max(bare.column(f"SELECT {direct} FROM numbers(6000) GROUP BY number % 2 WITH ROLLUP")) == a
+    )
 
 
 def test_columns_may_have_the_names_of_the_functions_own_variables(db):
@@ -255,13 +278,17 @@ def test_columns_may_have_the_names_of_the_functions_own_variables(db):
         f"hll_count_init_int64_p15(toInt64(arrayMax([{every}]))) AS b FROM e"
     )
     db.run(f"CREATE MATERIALIZED VIEW v ENGINE = Memory AS {init}")
-    db.run(f"INSERT INTO e SELECT {', '.join(['toString(number)'] * len(names))} FROM numbers(3000)")
+    db.run(
+        f"INSERT INTO e SELECT {', '.join(['toString(number)'] * len(names))} FROM numbers(3000)"
+    )
     expected = (
         count_of_ids([b"%d" % n * len(names) for n in range(3000)], "string"),
         count_of_ids(range(3000)),
     )
     for source in ("v", f"({init})"):
-        assert db.rows(f"SELECT hll_count_merge_p15(a), hll_count_merge_p15(b) FROM {source}") == [expected]
+        assert db.rows(f"SELECT hll_count_merge_p15(a), hll_count_merge_p15(b) FROM {source}") == [
+            expected
+        ]
 
     aliases = ", ".join(f"a AS `{name}`" for name in names)
     db.run(f"CREATE TABLE s ENGINE = Memory AS SELECT {aliases} FROM v")
@@ -274,17 +301,28 @@ def test_columns_may_have_the_names_of_the_functions_own_variables(db):
 def test_a_distributed_table_over_two_servers_counts_as_one():
     ports = [free_port(), free_port()]
     shards = "".join(
-        f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>" for port in ports
+        f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
+        for port in ports
     )
     config = f"<remote_servers><both>{shards}</both></remote_servers>"
-    with Listening(config=config, tcp_port=ports[0]) as one, Listening(config=config, tcp_port=ports[1]) as two:
+    with (
+        Listening(config=config, tcp_port=ports[0]) as one,
+        Listening(config=config, tcp_port=ports[1]) as two,
+    ):
         for server, first in ((one, 0), (two, 2000)):
             for statement in plain_sql():
                 server.run(statement)
-            server.run(f"CREATE TABLE e ENGINE = Log AS SELECT toString(number) AS id FROM numbers({first}, 3000)")
-            server.run("CREATE TABLE a ENGINE = Log AS SELECT hll_count_init_string_p15(id) AS u FROM e")
+            server.run(
+                f"CREATE TABLE e ENGINE = Log AS SELECT toString(number) AS id FROM "
+                f"numbers({first}, 3000)"
+            )
+            server.run(
+                "CREATE TABLE a ENGINE = Log AS SELECT hll_count_init_string_p15(id) AS u FROM e"
+            )
         for name in "ea":
-            one.run(f"CREATE TABLE all_{name} AS {name} ENGINE = Distributed(both, default, {name})")
+            one.run(
+                f"CREATE TABLE all_{name} AS {name} ENGINE = Distributed(both, default, {name})"
+            )
         expected = [(count_of_ids([b"%d" % n for n in range(5000)], "string"),)]
         for local in (0, 1):
             setting = f"SETTINGS prefer_localhost_replica = {local}"

@@ -6,9 +6,9 @@ import struct
 import pytest
 
 import formats
-from engine import Engine, plain_sql
+from engine import Engine
 from examples import own_database
-from sql import CONVERT, blob, each, fails, state_type
+from sql import CONVERT, blob, fails, state_type
 
 EVERY_K = range(12, 21)
 READERS = [
@@ -40,7 +40,8 @@ def refusal(engine, reader, states, cause):
 def test_migrated_users_and_the_same_with_no_key_are_refused(both, reader):
     sketch = "zetasketch_init_int64(groupArray(number), 15)"
     union = (
-        f"SELECT uniqCombined64MergeState(15)(s) AS u FROM (SELECT {CONVERT}_compact({sketch}) AS s "
+        f"SELECT uniqCombined64MergeState(15)(s) AS u FROM (SELECT "
+        f"{CONVERT}_compact({sketch}) AS s "
         f"FROM numbers(400) UNION ALL SELECT {keyed(None)} FROM numbers(400))"
     )
     refusal(both, reader, union, "mixes lineages")
@@ -58,7 +59,9 @@ def test_keys_of_another_k_are_refused(both, reader, key_k, users, cause):
 @pytest.mark.parametrize("users", [1, 2, 1000, 10**5])
 def test_a_purely_native_state_still_counts_with_the_id_zero_in_it(both, users):
     counts = ", ".join(reader.format("u") for reader in READERS[:2])
-    ((in_sql, in_c),) = both.rows(f"SELECT {counts} FROM (SELECT {keyed(None)} AS u FROM numbers({users}))")
+    ((in_sql, in_c),) = both.rows(
+        f"SELECT {counts} FROM (SELECT {keyed(None)} AS u FROM numbers({users}))"
+    )
     assert in_sql == in_c == pytest.approx(users, rel=0.02)
 
 
@@ -67,7 +70,8 @@ def test_a_table_refuses_ids_with_no_key_or_that_of_any_other_k(both, k):
     with own_database(both):
         both.run(
             f"CREATE TABLE t (g UInt8, u {state_type(k)}, "
-            f"CONSTRAINT one_lineage CHECK hll_count_fits_p{k}(u) = 1) ENGINE = MergeTree ORDER BY g"
+            f"CONSTRAINT one_lineage CHECK hll_count_fits_p{k}(u) = 1) ENGINE = MergeTree "
+            f"ORDER BY g"
         )
         insert = "INSERT INTO t SELECT number % 100 AS g, {} FROM numbers(10000) GROUP BY g"
         for key_k in [None, *(other for other in EVERY_K if other != k)]:
@@ -80,7 +84,14 @@ def test_a_table_refuses_ids_with_no_key_or_that_of_any_other_k(both, k):
 def test_sql_and_c_draw_the_line_at_the_same_states(both):
     """Each state has some of the kinds of key that the evidence counts."""
     gap, beneath_gap = 1 << 54, 1 << 53
-    kinds = {"zero": 0, "top": 1, "top too": 2, "gap": gap | 3, "beneath": beneath_gap | 4, "misfit": 99 << 15}
+    kinds = {
+        "zero": 0,
+        "top": 1,
+        "top too": 2,
+        "gap": gap | 3,
+        "beneath": beneath_gap | 4,
+        "misfit": 99 << 15,
+    }
     rng = random.Random(11)
     chosen = [set(rng.sample(sorted(kinds), rng.randint(1, 5))) for _ in range(16)]
 

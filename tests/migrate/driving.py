@@ -103,7 +103,11 @@ class Command:
 
     def arguments(self, name, *more):
         sources = self.source if isinstance(self.source, list) else [self.source]
-        return [name, *map(str, [*sources, "--table", self.table, "--to", self.to, *more])]
+        targets = self.to if isinstance(self.to, list) else [self.to]
+        return [
+            name,
+            *map(str, [*sources, "--table", self.table, *(f"--to={to}" for to in targets), *more]),
+        ]
 
     def attempt(self, name, *more):
         return call(cli.main, *self.arguments(name, *more))

@@ -21,7 +21,10 @@ def _export_and_password(export, monkeypatch):
 
 
 def test_the_server_has_no_udf(server):
-    assert server.rows("SELECT name FROM system.functions WHERE name LIKE 'zetasketch%'") == []
+    assert (
+        server.rows("SELECT name FROM system.functions WHERE origin = 'ExecutableUserDefined'")
+        == []
+    )
 
 
 def test_the_documented_grants_suffice_and_the_password_shows_nowhere(migrate, db):

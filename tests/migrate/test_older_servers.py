@@ -51,9 +51,9 @@ class Piped(Session):
 def place(version):
     with (
         engine.Engine(version, config="<functions/>") as started,
-        workplace(None, Lines(len), writes=False) as local,
+        workplace([], Lines(len), writes=False) as local,
     ):
-        yield replace(local, target=Target(Piped(started), "main", version))
+        yield replace(local, targets=[Target(Piped(started), "main", version)])
 
 
 def test_every_type_has_the_same_digest_on_both_sides(place, export):
@@ -68,7 +68,7 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
     parquet(export / "a", [*rows, dict.fromkeys(rows[0])], big=pa.decimal256(76, 38))
     plan = Plan("t", (str(export),))
     assert len(run(place, plan, Selection()).new) == 4
-    assert run(place, plan, Selection()).new == []
+    assert run(place, plan, Selection()).new == set()
     assert verify(place, plan, Selection(), None).differences == []
     session = place.target.session
     assert session.value("SELECT count() FROM t WHERE dte IS NULL") == 1
@@ -82,7 +82,7 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
     assert verify(place, plan, Selection(), None).differences == [
         ("2026-03-02", "other values in 'ratio'")
     ]
-    assert run(place, plan, Selection(), replace=True).replaced == [20260302]
+    assert run(place, plan, Selection(), replace=True).replaced == {20260302}
 
 
 def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(place, export, version):

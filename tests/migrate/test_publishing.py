@@ -190,6 +190,8 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
     comment = {
         "zetasketch_migrate": 1,
         "role": "history",
+        "of": "t",
+        "shards": None,
         "day": "d",
         "order_by": ["d"],
         "columns": [

@@ -69,7 +69,7 @@ GUARDS = [
      "ifNull(cityHash64({inner}), {_NULL_HASH})",
      "cityHash64(ifNull({inner}, defaultValueOfTypeName('{kind.name}')))", "null_is_not_zero"),
     ("promise 7: counts at the sketch's detail", "verify/users.py",
-     "as_large if size == large_size else as_compact", "bigquery", "raise_no_alarm or bigquerys_estimate"),
+     "as_large if size == large_size else as_compact", "bigquery", "bigquerys_estimate"),
     ("promise 7: sums that wrap", "tally.py",
      "toDecimal256", "toDecimal128", "numeric_cannot_hold"),
     ("promise 8: files with other columns", "source/reader.py",

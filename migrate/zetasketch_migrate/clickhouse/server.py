@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, cast
 from urllib.parse import unquote, urlsplit
 
-from ..errors import MigrationError, Refusal
+from ..errors import Denied, MigrationError, Refusal
 from ..progress import Watch
 from .session import Session, query_error
 
@@ -61,7 +61,7 @@ class Address:
 
 
 @contextmanager
-def _explained(place: str) -> Iterator[None]:
+def explained(place: str) -> Iterator[None]:
     from clickhouse_connect.driver.exceptions import ClickHouseError
     from urllib3.exceptions import HTTPError
 
@@ -83,12 +83,16 @@ def _explained(place: str) -> Iterator[None]:
                 "and put the password in CLICKHOUSE_PASSWORD"
             ) from None
         if failure.name in ("ACCESS_DENIED", "READONLY"):
-            raise Refusal(f"{place}: {failure}. docs/migration.md lists the grants") from None
+            raise Denied(f"{place}: {failure}. docs/migration.md lists the grants") from None
         raise failure from None
 
 
 class Server(Session):
+    """The client must have no session id, since a session takes one query at a time."""
+
     def __init__(self, client: "Client", place: str) -> None:
+        if not client.server_settings.keys() >= {"limit", "max_query_size", "use_query_cache"}:
+            raise Refusal(f"{place} cuts this user's results short; use one with no `limit`")
         self._client = client
         self.place = place
 
@@ -105,23 +109,23 @@ class Server(Session):
         return {**settings, "wait_end_of_query": 1}
 
     def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
-        with _explained(self.place):
+        with explained(self.place):
             return self._client.raw_query(
                 sql, settings=self._sent_settings, fmt=output_format or None
             )
 
     def run(self, sql: str, watch: Watch | None = None) -> None:
-        with _explained(self.place):
+        with explained(self.place):
             self._client.command(sql, settings=self._sent_settings)
 
     def save(self, select: str, file: Path) -> None:
-        with _explained(self.place), file.open("wb") as out:
+        with explained(self.place), file.open("wb") as out:
             answer = self._client.raw_stream(select, settings=self._sent_settings, fmt="Native")
             with cast(BinaryIO, answer) as stream:
                 shutil.copyfileobj(stream, out)
 
     def insert(self, table: str, file: Path) -> None:
-        with _explained(self.place), file.open("rb") as body:
+        with explained(self.place), file.open("rb") as body:
             pieces = (piece for piece in iter(lambda: body.read(1 << 20), b""))
             self._client.raw_insert(table, None, pieces, self._sent_settings, "Native", "lz4")
 
@@ -130,7 +134,7 @@ class Server(Session):
 def server(address: Address) -> Iterator[Server]:
     import clickhouse_connect  # a run to a folder need not wait for it
 
-    with _explained(str(address)):
+    with explained(str(address)):
         client = clickhouse_connect.get_client(
             interface="https" if address.secure else "http",
             host=address.url_host,
@@ -138,10 +142,8 @@ def server(address: Address) -> Iterator[Server]:
             username=address.user,
             password=os.environ.get("CLICKHOUSE_PASSWORD", ""),
             ca_cert=os.environ.get("CLICKHOUSE_CA_CERT"),
-            autogenerate_session_id=False,  # a session takes one query at a time
+            autogenerate_session_id=False,
             client_name="zetasketch-migrate",
         )
     with closing(client):
-        if not client.server_settings.keys() >= {"limit", "max_query_size", "use_query_cache"}:
-            raise Refusal(f"{address} cuts this user's results short; use one with no `limit`")
         yield Server(client, str(address))

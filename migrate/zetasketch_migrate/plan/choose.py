@@ -167,7 +167,10 @@ def _check_choices(layout: Layout) -> None:
         )
 
 
-def check_plan_fits_table(plan: Plan, layout: Layout, table: str) -> None:
+def check_plan_fits_table(plan: Plan, layout: Layout) -> None:
+    table = f"the table {quoted(plan.table)}"
+    if plan.columns:
+        check_names(list(plan.columns), layout.names, table, "the plan")
     differences = []
     if plan.day is not None and plan.day != (layout.day or ""):
         differences.append(f"its day is {quoted(layout.day or '')}")

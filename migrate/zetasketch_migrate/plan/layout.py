@@ -18,10 +18,13 @@ class ValueColumn:
         return str(self.type)
 
     @property
+    def is_number(self) -> bool:
+        return isinstance(self.type, Scalar) and self.type.is_number
+
+    @property
     def is_metric(self) -> bool:
         """A guess, which decides only the default order of rows, and the sums in a report."""
-        is_number = isinstance(self.type, Scalar) and self.type.is_number
-        return is_number and self.name.lower().rpartition("_")[2] != "id"
+        return self.is_number and self.name.lower().rpartition("_")[2] != "id"
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..clickhouse.types import Type, parse_type, scalars
+from ..days import Day, parse_day
 from ..errors import Refusal
 from ..source.csv_header import CsvOptions, parse_delimiter
 from ..source.stores import BUCKET_SCHEMES
@@ -32,6 +34,24 @@ class Pin:
 
 
 @dataclass(frozen=True)
+class EventsPlan:
+    """By column, `keys`, `ids` and `sums` are SQL expressions over the events table."""
+
+    table: str
+    cut_over: Day
+    where: str
+    keys: Mapping[str, str]
+    ids: Mapping[str, str]
+    sums: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Rollup:
+    by: tuple[str, ...]
+    sums: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     table: str = ""
     paths: tuple[str, ...] = ()
@@ -40,6 +60,8 @@ class Plan:
     day: str | None = None  # '' for no day column
     order_by: tuple[str, ...] | None = None
     columns: Mapping[str, Pin] = field(default_factory=dict)  # all of the source's, or none
+    events: EventsPlan | None = None
+    rollups: Mapping[str, Rollup] = field(default_factory=dict)
 
     def pin(self, column: str) -> Pin:
         return self.columns.get(column, Pin())
@@ -90,6 +112,19 @@ class Section:
             for name, value in values.items()
         }
 
+    def expressions(self, key: str) -> dict[str, str]:
+        values = self.get(key, dict) or {}
+        if not all(isinstance(value, str) and value.strip() for value in values.values()):
+            raise self.bad(key, "expected SQL in quotes for each column")
+        return values
+
+    def day(self, key: str) -> Day | None:
+        """TOML's own date, or one in quotes."""
+        try:
+            return parse_day(str(self._values[key])) if key in self._values else None
+        except ValueError:
+            raise self.bad(key, "expected a date such as 2026-03-01") from None
+
     def bad(self, key: str, cause: str) -> Refusal:
         return Refusal(f"{self.where}: bad {key}: {cause}")
 
@@ -127,6 +162,24 @@ def _pin(column: Section) -> Pin:
     return Pin(kind, sketch, precision, value_type)
 
 
+def _events(events: Section) -> EventsPlan:
+    table, cut_over = events.get("table", str), events.day("cut_over")
+    if not table or not cut_over:
+        raise Refusal(f"{events.where} needs a table and a cut_over")
+    expressions = (events.expressions(key) for key in ("keys", "ids", "sums"))
+    return EventsPlan(table, cut_over, events.get("where", str) or "", *expressions)
+
+
+def _rollup(name: str, rollup: Section) -> Rollup:
+    by = rollup.texts("by")
+    if by is None or re.fullmatch(r"|history|live|feed|(.*_)?shard|staging.*", name):
+        raise Refusal(
+            f"{rollup.where} needs `by`, and a name other than history, live, feed, shard or "
+            f"staging"
+        )
+    return Rollup(by, rollup.texts("sums") or ())
+
+
 def read_plan(file: Path) -> Plan:
     try:
         values = tomllib.loads(file.read_text(encoding="utf-8-sig"))
@@ -136,7 +189,7 @@ def read_plan(file: Path) -> Plan:
         raise Refusal(
             f"{file} must have `version = {VERSION}`; if a later release wrote it, use that release"
         )
-    top = Section(values, str(file), "version table day order_by source columns")
+    top = Section(values, str(file), "version table day order_by source columns events rollups")
     source = top.section("source", "paths table delimiter header names")
     paths = tuple(
         path
@@ -148,6 +201,7 @@ def read_plan(file: Path) -> Plan:
     if paths and staging_table:
         raise source.bad("table", "a source has paths or a table, and not both")
     columns = top.sections("columns", "type precision value_type")
+    events = top.section("events", "table cut_over where keys ids sums")
     return Plan(
         table=top.get("table", str) or "",
         paths=paths,
@@ -160,4 +214,8 @@ def read_plan(file: Path) -> Plan:
         day=top.get("day", str),
         order_by=top.texts("order_by"),
         columns={name: _pin(column) for name, column in columns.items()},
+        events=_events(events) if "events" in values else None,
+        rollups={
+            name: _rollup(name, own) for name, own in top.sections("rollups", "by sums").items()
+        },
     )

@@ -3,17 +3,21 @@
 import os
 import textwrap
 from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC, date, datetime, timedelta
 
 import tomlkit
 
-from ..days import day_text
-from ..run import describe_sketches
+from ..clickhouse.sql import identifier
+from ..days import day_text, parse_day
 from ..source.stores import BUCKET_SCHEMES
 from ..study import Study
+from ..summary import describe_sketches
+from ..tally import summed
 from ..verify.totals import totals_query
 from ..words import plural, shown
-from .layout import SketchColumn
-from .plan import VERSION, Plan
+from .layout import Layout, SketchColumn, ValueColumn
+from .plan import VERSION, EventsPlan, Plan, Rollup
 
 
 def _comment(text: str) -> list[str]:
@@ -35,6 +39,38 @@ def _source(plan: Plan) -> Iterator[str]:
         "names": plan.csv.names and list(plan.csv.names),
     }
     yield from (_setting(key, value) for key, value in settings.items() if value is not None)
+
+
+def _events(plan: Plan, layout: Layout) -> Iterator[str]:
+    """The plan's own, or an example that takes each column from one of the same name."""
+    values = [column for column in layout.columns if isinstance(column, ValueColumn)]
+    sums = [column.name for column in summed(layout)]
+    events = plan.events or EventsPlan(
+        "events",
+        parse_day(str(datetime.now(UTC).date() + timedelta(2))),
+        "",
+        {column.name: identifier(column.name) for column in values if column.name not in sums},
+        {column.name: "user_id" for column in layout.sketches},
+        {name: f"sum({identifier(name)})" for name in sums},
+    )
+    section = asdict(events) | {"cut_over": date.fromisoformat(day_text(events.cut_over))}
+    rollups = plan.rollups or {"daily": Rollup(tuple(filter(None, [layout.day])), tuple(sums))}
+    for purpose, content, is_example in (
+        (
+            "To count new events too, give each column's SQL over an events table. Sums come from "
+            "events from the cut-over day on, which must be later than any event so far.",
+            {"events": {key: own for key, own in section.items() if own}},
+            not plan.events,
+        ),
+        (
+            f"A roll-up is a fast view, such as {plan.table}_daily, with a row for each key.",
+            {"rollups": {name: asdict(own) for name, own in rollups.items()}},
+            not plan.rollups,
+        ),
+    ):
+        yield from ["", *_comment(purpose)]
+        lines = filter(None, tomlkit.dumps(content).split("\n"))
+        yield from ("# " * is_example + line for line in lines)
 
 
 def plan_lines(plan: Plan, study: Study) -> Iterator[str]:
@@ -71,6 +107,8 @@ def plan_lines(plan: Plan, study: Study) -> Iterator[str]:
                     "value_type."
                 )
             yield _setting("type", column.declared, is_open=column.blank)
+    if layout.day or plan.events or plan.rollups:
+        yield from _events(plan, layout)
     yield ""
     yield from _comment(
         "Only BigQuery knows whether the export has its last file. Run this there, on the "

@@ -1,14 +1,16 @@
 """A source's rows in a layout's types, as SQL, and the rules that each row must keep."""
 
+import copy
 from collections.abc import Iterator
 from datetime import date
 
 from ..clickhouse.sql import identifier, literal
-from ..clickhouse.types import STRING, Scalar, any_inside
+from ..clickhouse.types import STRING, Scalar, any_inside, plain
 from ..days import Selection
 from ..errors import Refusal
 from ..source.base import FILE, ROW, Field, Rule, Source, raw
 from ..words import quoted, shown
+from .hashes import column_hashes, row_hash
 from .layout import Column, Layout, SketchColumn, ValueColumn
 from .values import Conversion, convert, is_day
 
@@ -72,7 +74,10 @@ def _sketch_rules(column: SketchColumn, found: str) -> Iterator[Rule]:
 
 
 class Rows:
-    def __init__(self, source: Source, layout: Layout, dates: Dates = ALL_DATES) -> None:
+    def __init__(self, source: Source, layout: Layout, dates: Dates, shares: int) -> None:
+        """The rows are divided into so many `shares`, one for each shard."""
+        self.shares = shares
+        self._only_share: int | None = None
         self.source = source
         self.layout = layout
         self._dates = dates
@@ -89,20 +94,40 @@ class Rows:
     def _absent_type(column: Column) -> str:
         if isinstance(column, SketchColumn):
             return str(STRING)
-        return str(
-            Scalar(kind.name, kind.arguments) if isinstance(kind := column.type, Scalar) else kind
-        )
+        return str(plain(column.type))
 
     def _raw(self, column: Column) -> str:
         return raw(self._names.index(column.name)) if column.name in self._names else "NULL"
 
-    def select(
-        self, days: Selection, files: range | None = None, *, with_bad_days: bool = False
-    ) -> str:
-        """A query for value(i), DAY, FILE, ROW and what the rules need.
+    def of_share(self, share: int) -> "Rows":
+        rows = copy.copy(self)
+        rows._only_share = share if self.shares > 1 else None
+        return rows
 
-        A row whose day cannot be read may belong to any day, so checks take `with_bad_days`.
-        """
+    def select(self, days: Selection, files: range | None = None) -> str:
+        """A query for value(i), DAY, FILE and ROW."""
+        rows = self._selected(days, files, with_bad_days=False)
+        if self._only_share is None:
+            return rows
+        return f"SELECT * FROM ({self._audited(rows)}) WHERE {self.share} = {self._only_share}"
+
+    def to_check(self, days: Selection) -> str:
+        """The same with raw(i). A row whose day is unreadable may be of any day, so it is there."""
+        return self._selected(days, None, with_bad_days=True)
+
+    def audited(self, days: Selection) -> str:
+        """The same with audit(i) for each sketch column, which is all that the rules need."""
+        return self._audited(self.to_check(days))
+
+    @property
+    def hashes(self) -> list[str]:
+        return column_hashes(self.layout, value, lambda at: f"{audit(at)}.digest")
+
+    @property
+    def share(self) -> str:
+        return f"{row_hash(self.hashes)} % {self.shares}" if self.shares > 1 else "0"
+
+    def _selected(self, days: Selection, files: range | None, *, with_bad_days: bool) -> str:
         layout = self.layout
         values = "".join(
             f"{conversion.value} AS {value(at)}, "
@@ -118,14 +143,13 @@ class Rows:
             f"FROM ({self.source.select(self._names, files)}) WHERE {wanted}"
         )
 
-    def audited(self, days: Selection) -> str:
-        """The same, with audit(i) for each sketch column."""
+    def _audited(self, rows: str) -> str:
         audits = "".join(
             f", zetasketch_audit({column.k}, {value(at)}) AS {audit(at)}"
             for at, column in enumerate(self.layout.columns)
             if isinstance(column, SketchColumn)
         )
-        return f"SELECT *{audits} FROM ({self.select(days, with_bad_days=True)})"
+        return f"SELECT *{audits} FROM ({rows})"
 
     @property
     def has_bad_day(self) -> str:

@@ -76,6 +76,7 @@ class Source(ABC):
     contents: str  # such as "12 Parquet files"
     fields: dict[str, Field]
     file_sizes: Sequence[int] = ()
+    parts: Sequence[str] = ()  # of a source that lies on several shards; FILE numbers them
     omits_nulls = False
     remedy_for_first_row = ""
 

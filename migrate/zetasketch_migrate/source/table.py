@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from ..clickhouse.session import Session
 from ..clickhouse.sql import identifier, literal, qualified
@@ -11,15 +11,45 @@ from ..errors import QueryError, Refusal
 from .base import FILE, ROW, Source, aliased, by_name, flattened
 
 
+@dataclass(frozen=True)
+class Table:
+    database: str
+    name: str
+    engine: str
+    has_ttl: bool
+
+    @property
+    def sql(self) -> str:
+        return qualified(self.database, self.name)
+
+    @property
+    def keeps_every_row(self) -> bool:
+        return self.engine in ("MergeTree", "ReplicatedMergeTree", "SharedMergeTree")
+
+
+def find_table(session: Session, database: str, name: str) -> Table | None:
+    """`name` is in the database, or has another's name and a dot before it."""
+    for where in ((database, name), name.partition(".")[::2]):
+        for engine, has_ttl in session.rows(
+            "SELECT engine, position(engine_full, ' TTL ') > 0 FROM system.tables "
+            f"WHERE database = {literal(where[0])} AND name = {literal(where[1])}"
+        ):
+            return Table(where[0], where[1], engine, bool(has_ttl))
+    return None
+
+
 class StagingTable(Source):
     contents = "a staging table"
 
-    def __init__(self, session: Session, database: str, table: str) -> None:
+    def __init__(self, session: Session, table: Table) -> None:
         self.session = session
-        self.label = f"{database}.{table}"
-        self._table = qualified(database, table)
+        self.table = table
+        self.label = f"{table.database}.{table.name}"
+        if table.engine.startswith(("Replicated", "Shared")):
+            # A replica that lags would give part of a day, and agree with itself about it.
+            session.run(f"SYSTEM SYNC REPLICA {table.sql}")
         fields = []
-        for column, declared, *_ in session.rows(f"DESCRIBE (SELECT * FROM {self._table})"):
+        for column, declared, *_ in session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"):
             for field in flattened(
                 (column,), plain(parse_type(declared)), f"t.{identifier(column)}"
             ):
@@ -30,7 +60,7 @@ class StagingTable(Source):
 
     def select(self, names: Sequence[str], files: range | None = None) -> str:
         columns = aliased([self.fields[name].expression for name in names])
-        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {self._table} AS t"
+        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {self.table.sql} AS t"
 
     def place(self, file: int, row: int) -> str:
         return self.label
@@ -43,13 +73,7 @@ class StagingTable(Source):
             if error.name != "UNKNOWN_FUNCTION":
                 raise
             raise Refusal(
-                "a staging table is converted by the server, which lacks a function: "
-                f"{error}. Run this release's `zetasketch-udf "
-                "install --precision K` there, then SYSTEM RELOAD FUNCTIONS; or migrate the "
-                "export's files, which needs nothing on the server"
+                f"a staging table is converted by the server, which lacks a function: {error}. Run "
+                "this release's `zetasketch-udf install --precision K` there, then SYSTEM RELOAD "
+                "FUNCTIONS; or migrate the export's files, which needs nothing on the server"
             ) from None
-
-
-def has_table(session: Session, database: str, table: str) -> bool:
-    where = f"database = {literal(database)} AND name = {literal(table)}"
-    return bool(session.rows(f"SELECT 1 FROM system.tables WHERE {where}"))

@@ -1,20 +1,23 @@
-"""The table that holds the migrated rows, and the checks that it is ours to write."""
+"""The table that holds the migrated rows on one server, and the checks that it is ours to write."""
 
 import re
+from functools import cached_property
+from typing import Any
 
-from ..clickhouse.sql import Settings, identifier, literal, literals
+from ..clickhouse.sql import Settings, identifier, literal
 from ..clickhouse.types import parse_type
 from ..days import Day
 from ..errors import Refusal
 from ..plan.layout import Layout
 from ..words import named, quoted
 from ..workplace import Target
+from .replication import replication_of
 from .tables import Tables, read_comment
 
 GRANTS = "SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS"
 ENGINE_GRANTS = "TABLE ENGINE ON MergeTree"
 
-# Section "Writing states" of docs/architecture.md has the reasons for the first three.
+# batches.py has the reason for the first three.
 SETTINGS: Settings = {
     "min_insert_block_size_rows": 0,
     "min_insert_block_size_bytes": 0,
@@ -31,33 +34,33 @@ SETTINGS: Settings = {
 class History:
     def __init__(self, target: Target, name: str) -> None:
         self.target = target
-        self.session = target.session.using(SETTINGS)
-        self.tables = Tables(target.database, name)
+        self.replication = replication_of(target)
+        self.session = target.session.using({**SETTINGS, **self.replication.settings})
+        self.tables = Tables(target.database, name, self.replication.engine("MergeTree"))
         self._here = f"database = {literal(target.database)}"
+        self._itself = f"{self._here} AND name = {literal(self.tables.history_name)}"
 
     def comments(self, condition: str) -> dict[str, str]:
         """Of the database's tables, by name."""
         sql = f"SELECT name, comment FROM system.tables WHERE {self._here} AND {condition}"
         return dict(self.session.rows(sql))
 
-    def layout(self) -> Layout | None:
-        """None if there is no history yet. Refuses a name that someone else's table has."""
-        roles = {self.tables.name: "view", self.tables.history_name: "history"}
-        found = {}
-        for name, text in self.comments(f"name IN ({literals(roles)})").items():
-            if not (facts := read_comment(name, text, roles[name])):
+    def owned(self, name: str, role: str) -> dict[str, Any] | None:
+        """What a table's comment says; None if there is no such table. Refuses someone else's."""
+        for text in self.comments(f"name = {literal(name)}").values():
+            facts = read_comment(name, text, role)
+            if not facts or facts["of"] != self.tables.name:
                 raise Refusal(
                     f"{quoted(name)} exists in {self.target.label}, and this command did not make "
-                    "it; choose another --table, or rename it"
+                    f"it for {quoted(self.tables.name)}; choose another name, or rename it"
                 )
-            found[roles[name]] = facts
-        if "history" not in found:
-            return None
-        layout = Layout.from_stored(found["history"])
-        self._check_columns(layout)
-        return layout
+            return facts
+        return None
 
-    def _check_columns(self, layout: Layout) -> None:
+    def facts(self) -> dict[str, Any] | None:
+        return self.owned(self.tables.history_name, "history")
+
+    def check_columns(self, layout: Layout) -> None:
         """Publishing a day would blank a column that someone has added."""
         columns = self.session.rows(
             f"SELECT name, type FROM system.columns WHERE {self._here} "
@@ -73,6 +76,9 @@ class History:
                 "--table. ALIAS and MATERIALIZED columns may be added"
             )
 
+    def uuid(self) -> str:
+        return str(self.session.value(f"SELECT uuid FROM system.tables WHERE {self._itself}"))
+
     def days(self) -> set[Day]:
         found = self.session.rows(
             f"SELECT DISTINCT toUInt32OrZero(partition_id) FROM system.parts WHERE {self._here} "
@@ -80,35 +86,46 @@ class History:
         )
         return {day for (day,) in found}
 
-    def _database_engine(self) -> str | None:
-        name = literal(self.target.database)
-        found = self.session.rows(f"SELECT engine FROM system.databases WHERE name = {name}")
-        return str(found[0][0]) if found else None
+    def sync(self) -> None:
+        """A replica that lags would take a published day for a new one."""
+        if self.replication.database_engine == "Replicated":
+            self.session.run(f"SYSTEM SYNC REPLICA {self.tables.history}")
+
+    @cached_property
+    def _can_check_grants(self) -> bool:
+        version = self.session.value("SELECT version()")
+        return tuple(map(int, re.findall(r"\d+", version))) >= (24, 12)
+
+    def need_grants(self, in_database: str, elsewhere: str = "") -> None:
+        """An older server refuses the first statement that needs them."""
+        grants = f"{in_database} ON {identifier(self.target.database)}.*, {elsewhere}".strip(", ")
+        if self._can_check_grants and b"1" not in self.session.fetch(f"CHECK GRANT {grants}", ""):
+            raise Refusal(f"the user lacks a grant in {self.target.label}; {self.ask_for(grants)}")
+
+    def ask_for(self, grants: str) -> str:
+        return (
+            f"ask for: GRANT {grants} TO {identifier(self.session.value('SELECT currentUser()'))}"
+        )
 
     def check_writable(self) -> None:
         """What would fail, or go wrong, only once days are being published."""
-        if self._database_engine() == "Replicated":
-            raise Refusal(
-                f"{quoted(self.target.database)} is a Replicated database, where the table's rows "
-                "would lie on one replica only; use an Atomic database"
-            )
-        version = tuple(map(int, re.findall(r"\d+", self.session.value("SELECT version()"))))
-        grants = f"{GRANTS} ON {identifier(self.target.database)}.*, {ENGINE_GRANTS}"
-        if version >= (24, 12) and b"1" not in self.session.fetch(f"CHECK GRANT {grants}", ""):
-            raise Refusal(
-                f"the user lacks a grant in {self.target.label}; ask for: GRANT {grants} TO "
-                f"{identifier(self.session.value('SELECT currentUser()'))}"
-            )
-        name = literal(self.tables.history_name)
-        for (readers,) in self.session.rows(
-            f"SELECT dependencies_table FROM system.tables WHERE {self._here} AND name = {name} "
-            "AND notEmpty(dependencies_table)"
+        syncs = ", SYSTEM SYNC REPLICA" * (self.replication.database_engine == "Replicated")
+        self.need_grants(GRANTS + syncs, ENGINE_GRANTS.replace("MergeTree", self.tables.engine))
+        name = quoted(self.tables.history_name)
+        for engine, readers in self.session.rows(
+            f"SELECT engine, dependencies_table FROM system.tables WHERE {self._itself}"
         ):
-            raise Refusal(
-                f"the materialized view {named(readers)} reads {quoted(self.tables.history_name)}, "
-                "and would miss the new days, which are not INSERTed; use a projection or a "
-                "refreshable view in its place"
-            )
+            if engine.startswith("Replicated") and not self.replication.is_on:
+                raise Refusal(
+                    f"{name} is a {engine} outside a Replicated database, where runs on two "
+                    f"replicas "
+                    "cannot see each other; migrate into a Replicated database"
+                )
+            if readers:
+                raise Refusal(
+                    f"the materialized view {named(readers)} reads {name}, and would miss the new "
+                    "days, which are not INSERTed; use a plan's roll-up or a refreshable view"
+                )
 
     def check_replaceable(self) -> None:
         """Rows that a view wrote exist nowhere in the source."""
@@ -120,33 +137,7 @@ class History:
         ):
             raise Refusal(
                 f"the materialized view {quoted(view)} writes to "
-                f"{quoted(self.tables.history_name)}, and --replace would erase its rows; give new "
-                "events a table of their own"
+                f"{quoted(self.tables.history_name)}, and --replace would erase its rows; "
+                f"count new "
+                "events with a plan's [events], which gives them a table of their own"
             )
-
-    def _table_creation(self, layout: Layout) -> list[str]:
-        if self.layout():
-            return []
-        database = [] if self._database_engine() else [self.tables.create_database()]
-        return [*database, self.tables.create_history(layout)]
-
-    def _view_creation(self, layout: Layout) -> list[str]:
-        view = self.tables.view(layout)
-        comment = self.comments(f"name = {literal(view.name)}").get(view.name, "")
-        facts = read_comment(view.name, comment, "view") or {}
-        return [] if facts.get("digest") == view.digest else [view.create()]
-
-    def creation(self, layout: Layout) -> list[str]:
-        """The statements that make whatever is missing."""
-        return self._table_creation(layout) + self._view_creation(layout)
-
-    def create(self, layout: Layout) -> None:
-        for statement in self._table_creation(layout):
-            self.session.run(statement)
-        if self.layout() != layout:
-            raise Refusal(
-                f"another run has just made {quoted(self.tables.name)}, with another layout; run "
-                "again to follow it"
-            )
-        for statement in self._view_creation(layout):
-            self.session.run(statement)

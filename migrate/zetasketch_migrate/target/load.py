@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
-from ..days import Day, day_text
+from ..days import Day, Selection, day_text
 from ..errors import MigrationError
-from ..plan.rows import Rows, converted
-from ..tally import SourceDay, Tally, difference, tally_table
-from ..words import indented
+from ..plan.rows import DAY, Rows, converted
+from ..tally import SourceDay, Tally, difference, stored_rows, tally_table
+from ..words import indented, listed
 from ..workplace import Workplace
 from .batches import Batch, batch_rows, batches, scattered, sort_out, waves
 from .history import SETTINGS, History
@@ -33,7 +33,8 @@ class Loader:
         self._table = history.tables.sql(staging)
         self._rows = rows
         self._days = days
-        self._batches = list(batches(days))
+        self._batches = list(batches({day: own for day, own in days.items() if own.tally.rows}))
+        self._emptied = [day for day, own in days.items() if not own.tally.rows]
 
     def statements(self) -> list[str]:
         """What load() comes to, less its temporary files and its checks."""
@@ -49,6 +50,8 @@ class Loader:
         ]
 
     def load(self) -> None:
+        if self._emptied:
+            self._publisher.empty(self._emptied)
         progress = self._place.progress
         total, done = sum(batch.size for batch in self._batches), 0
         for wave in waves(self._batches):
@@ -68,6 +71,20 @@ class Loader:
                     self._publisher.finish()
             finally:
                 threads.shutdown(cancel_futures=True)
+        if self._days:
+            self._check_published()
+
+    def _check_published(self) -> None:
+        """The rows are those that were checked, unless a replica published before it had them."""
+        history, days = self._history, Selection(frozenset(self._days))
+        rows = stored_rows(history.tables.history, self._rows.layout, days)
+        counts = dict(history.session.rows(f"SELECT {DAY}, count() FROM ({rows}) GROUP BY {DAY}"))
+        if wrong := [d for d, own in self._days.items() if int(counts.get(d, 0)) != own.tally.rows]:
+            raise MigrationError(
+                f"after publishing, {history.target.label} has other rows for "
+                f"{listed(map(day_text, wrong))}. Unless another run has replaced them, run again "
+                "with --replace"
+            )
 
     def _load(self, batch: Batch, file: Path | None) -> Batch:
         self._convert(batch, file)

@@ -29,6 +29,12 @@ class Publisher:
     def finish(self) -> None:
         pass
 
+    def empty(self, days: Sequence[Day]) -> None:
+        """For a shard that no longer has a share of them. Unlike a DROP, this needs the claim."""
+        session = self._history.session.using({"allow_replace_partition_from_empty_source": 1})
+        for statement in self.statements(days):
+            session.run(statement)
+
     def _publish(self, days: Sequence[Day]) -> None:
         for statement in self.statements(days):
             self._history.session.run(statement)

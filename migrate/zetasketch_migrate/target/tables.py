@@ -3,7 +3,6 @@
 A table's comment marks it as ours, and is a stored format: see docs/tables.md.
 """
 
-import hashlib
 import json
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,10 +15,6 @@ from ..plan.layout import Layout, SketchColumn
 
 MARK = "zetasketch_migrate"
 VERSION = 1
-
-
-def comment(role: str, **facts: object) -> str:
-    return f"COMMENT {literal(json.dumps({MARK: VERSION, 'role': role, **facts}))}"
 
 
 def read_comment(table: str, text: str, role: str) -> dict[str, Any] | None:
@@ -38,10 +33,20 @@ def read_comment(table: str, text: str, role: str) -> dict[str, Any] | None:
 class Tables:
     database: str
     name: str  # of the view that users query
+    engine: str = "MergeTree"
 
     @property
     def history_name(self) -> str:
         return f"{self.name}_history"
+
+    @property
+    def live_name(self) -> str:
+        return f"{self.name}_live"
+
+    @property
+    def feed_name(self) -> str:
+        """Of the materialized view that fills the live table."""
+        return f"{self.name}_feed"
 
     @property
     def staging_prefix(self) -> str:
@@ -54,10 +59,20 @@ class Tables:
     def history(self) -> str:
         return self.sql(self.history_name)
 
+    @property
+    def live(self) -> str:
+        return self.sql(self.live_name)
+
+    def comment(self, role: str, **facts: object) -> str:
+        return (
+            f"COMMENT "
+            f"{literal(json.dumps({MARK: VERSION, 'role': role, 'of': self.name, **facts}))}"
+        )
+
     def create_database(self) -> str:
         return f"CREATE DATABASE IF NOT EXISTS {identifier(self.database)}"
 
-    def create_history(self, layout: Layout) -> str:
+    def create_history(self, layout: Layout, shards: object) -> str:
         columns = ",\n".join(
             f"    {identifier(column.name)} {column.declared}"
             + " CODEC(ZSTD(1))" * isinstance(column, SketchColumn)
@@ -65,21 +80,22 @@ class Tables:
         )
         partition = f"PARTITION BY {layout.day_of(identifier(layout.day))}\n" if layout.day else ""
         return (
-            f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = MergeTree\n"
+            f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = {self.engine}\n"
             f"{partition}ORDER BY ({identifiers(layout.order_by)})\n"
-            f"SETTINGS allow_nullable_key = 1\n{self.mark_history(layout)}"
+            f"SETTINGS allow_nullable_key = 1\n{self.mark_history(layout, shards)}"
         )
 
-    def mark_history(self, layout: Layout) -> str:
-        return comment("history", **layout.stored())
-
-    def view(self, layout: Layout) -> "View":
-        return View(self, self.name, f"SELECT * FROM {self.history}", layout)
+    def mark_history(self, layout: Layout, shards: object = None) -> str:
+        return self.comment("history", shards=shards, **layout.stored())
 
     def create_staging(self, staging: str, days: Iterable[Day]) -> str:
         """With the history's keys, indexes and settings, as they are now."""
-        mark = comment("staging", name=staging, days=sorted(days))
-        return f"CREATE TABLE {self.sql(staging)} AS {self.history} {mark}"
+        mark = self.comment("staging", name=staging, days=sorted(days))
+        # A replicated table must not lend its path in Keeper.
+        engine = f"ENGINE = {self.engine} SETTINGS allow_nullable_key = 1 " * (
+            self.engine != "MergeTree"
+        )
+        return f"CREATE TABLE {self.sql(staging)} AS {self.history} {engine}{mark}"
 
     def stop_merges(self, staging: str) -> str:
         """A merge copies every state, and would be wasted here. This needs no SYSTEM grant."""
@@ -103,23 +119,3 @@ class Tables:
     def drop(self, table: str) -> str:
         """SYNC waits for the statements that still use the table."""
         return f"DROP TABLE IF EXISTS {self.sql(table)} SYNC"
-
-
-@dataclass(frozen=True)
-class View:
-    tables: Tables
-    name: str
-    select: str
-    layout: Layout
-
-    @property
-    def digest(self) -> str:
-        """A view keeps the types that it was made with, so they are part of its definition."""
-        definition = [self.select, *(column.declared for column in self.layout.columns)]
-        return hashlib.sha256(json.dumps(definition).encode()).hexdigest()[:16]
-
-    def create(self) -> str:
-        return (
-            f"CREATE OR REPLACE VIEW {self.tables.sql(self.name)} AS ({self.select}) "
-            f"{comment('view', digest=self.digest)}"
-        )

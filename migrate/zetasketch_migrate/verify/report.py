@@ -2,14 +2,17 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 from datetime import UTC, datetime
 from decimal import Decimal
 
 from .. import binary
 from ..clickhouse.types import Scalar
+from ..days import day_text
 from ..tally import summed
-from ..words import aligned, indented, plural, shown
+from ..words import aligned, indented, listed, plural, shown
 from .compare import Period, Verdict
+from .live import LiveVerdict
 
 VERSION = 1
 
@@ -41,6 +44,33 @@ def _table(title: str, heads: list[str], rows: list[list[str]]) -> Iterator[str]
     yield from ["", *lines, "-" * max(map(len, [*lines, last])), last]
 
 
+def _live(live: LiveVerdict) -> Iterator[str]:
+    if live.overlaps:
+        rows = [
+            [
+                f"{day_text(own.day)} {shown(own.column)}",
+                f"{own.history:,}",
+                f"{own.live:,}",
+                f"{own.together:,}",
+            ]
+            for own in live.overlaps
+        ]
+        yield from aligned([["Users both ways", "history", "events", "together"], *rows])
+    else:
+        yield (
+            "Not proven: that the events' ids are BigQuery's. That takes a day that has come "
+            "both ways."
+        )
+    yield (
+        f"The events' counts and sums were compared for "
+        f"{plural(len(live.compared - live.arriving), 'day')} "
+        f"from {day_text(live.events.cut_over)} on."
+    )
+    if live.arriving:
+        yield f"Events were still arriving for {listed(map(day_text, sorted(live.arriving)))}."
+    yield ""
+
+
 def text_report(verdict: Verdict) -> Iterator[str]:
     study, periods = verdict.study, verdict.periods
     source = study.rows.source
@@ -70,6 +100,8 @@ def text_report(verdict: Verdict) -> Iterator[str]:
         yield "A large sparse or a folded sketch holds more detail than a state, so BigQuery shows"
         yield "another estimate of the same users. The source is counted at the state's detail."
         yield ""
+    if verdict.live:
+        yield from _live(verdict.live)
     if verdict.differences:
         lines = [f"{where}: {what}" for where, what in verdict.differences]
         yield f"FAILED, with {plural(len(lines), 'difference')}:{indented(lines, most=100)}"
@@ -116,6 +148,15 @@ def json_report(verdict: Verdict) -> str:
         "release": binary.version(),
         "bigquery_totals_checked": verdict.has_totals,
         "differences": [{"day": where, "what": what} for where, what in verdict.differences],
+        "events": verdict.live
+        and {
+            "cut_over": day_text(verdict.live.events.cut_over),
+            "days_compared": sorted(map(day_text, verdict.live.compared - verdict.live.arriving)),
+            "days_arriving": sorted(map(day_text, verdict.live.arriving)),
+            "users_both_ways": [
+                asdict(own) | {"day": day_text(own.day)} for own in verdict.live.overlaps
+            ],
+        },
         "months": months,
         "total": total,
     }

@@ -2,25 +2,21 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..clickhouse.session import Session
-from ..clickhouse.sql import Settings, literal
 from ..days import Selection
 from ..plan.layout import SketchColumn
 from ..plan.rows import DAY, value
 from ..study import Study
 from ..tally import stored_rows
 from ..workplace import Workplace
+from .fetching import SPILLING, fetched
 
 ALL_MONTHS = -1
 _LOT_BYTES = 8 << 20  # of sketches that are merged in one call
-
-_SPILLING: Settings = {
-    "max_bytes_before_external_group_by": 256 << 20,
-    "max_block_size": 2048,
-    "engine_file_truncate_on_insert": 1,
-}
+_MERGE = "zetasketch_merge_partial(groupArray(merged))"
 
 
 @dataclass(frozen=True)
@@ -43,15 +39,23 @@ def _merged_sketches(rows: str, column: str, lots: int) -> str:
     )
 
 
-def _with_all_months(by_month: str, merge: str) -> str:
-    return (
-        f"(SELECT period, {merge} AS whole FROM ({by_month}) "
+def _counts(place: Workplace, by_month: str, merge: str, figures: str) -> dict[int, list[int]]:
+    """`figures` of the `whole` of each month, and of all months. `by_month` is '' for no rows."""
+    if not by_month:
+        return {}
+    found = place.local.using(SPILLING).rows(
+        f"SELECT period, {figures} FROM (SELECT period, {merge} AS whole FROM ({by_month}) "
         f"ARRAY JOIN [toInt32(month), {ALL_MONTHS}] AS period GROUP BY period)"
     )
+    return {period: numbers for period, *numbers in found}
 
 
 def count_users(
-    place: Workplace, study: Study, table: str, column: SketchColumn, days: Selection
+    place: Workplace,
+    study: Study,
+    tables: Sequence[tuple[Session, str]],
+    column: SketchColumn,
+    days: Selection,
 ) -> dict[int, Users]:
     """Each side merges where its rows lie, and is counted here, so the target needs no UDF."""
     layout, k = study.layout, column.k
@@ -61,47 +65,37 @@ def count_users(
         months[day // 100] += found.size
     lots = math.ceil(max(months.values(), default=1) / _LOT_BYTES)
 
-    def fetched(session: Session, select: str, name: str) -> str:
-        file = place.scratch / name
-        session.using(_SPILLING).save(select, file)
-        return f"SELECT * FROM file({literal(file)}, Native)" if file.stat().st_size else ""
+    def from_tables(columns: str, rest: str = "") -> str:
+        selects = (
+            (session, f"SELECT {columns} FROM ({stored_rows(table, layout, days)}) {rest}")
+            for session, table in tables
+        )
+        return fetched(place, selects)
 
-    merge = "zetasketch_merge_partial(groupArray(merged))"
-    with study.rows.source.reading():
-        select = _merged_sketches(study.rows.select(days), own, lots)
-        sketches = fetched(study.rows.source.session, select, "sketches")
-    stored = stored_rows(table, layout, days)
     if column.has_states:
-        select = (
-            f"SELECT intDiv({DAY}, 100) AS month, uniqCombined64MergeState({k})({own}) AS merged "
-            f"FROM ({stored}) GROUP BY month"
+        merge = f"uniqCombined64MergeState({k})"
+        states = from_tables(
+            f"intDiv({DAY}, 100) AS month, {merge}({own}) AS merged", "GROUP BY month"
         )
-        states = fetched(place.target.session, select, "stored")
-        theirs = _counts(
-            place.local,
-            states and _with_all_months(states, f"uniqCombined64MergeState({k})(merged)"),
-            f"zetasketch_count_p{k}(whole), length(CAST(whole AS String))",
-        )
+        figures = f"zetasketch_count_p{k}(whole), length(CAST(whole AS String))"
+        theirs = _counts(place, states, f"{merge}(merged)", figures)
         large, compact = (
-            f"zetasketch_to_uniq_combined64_p{k}{form}(whole)" for form in ("", "_compact")
+            f"zetasketch_to_uniq_combined64_p{k}{end}(whole)" for end in ("", "_compact")
         )
         at_detail = (
             f"zetasketch_count_p{k}({compact}), zetasketch_count_p{k}({large}), "
             f"length(CAST({large} AS String))"
         )
     else:
-        kept = fetched(place.target.session, f"SELECT {DAY}, {own} FROM ({stored})", "stored")
-        theirs = _counts(
-            place.local.using(_SPILLING),
-            kept and _with_all_months(_merged_sketches(kept, own, lots), merge),
-            "zetasketch_extract(whole), 0",
-        )
+        kept = from_tables(f"{DAY}, {own}")
+        merged = kept and _merged_sketches(kept, own, lots)
+        theirs = _counts(place, merged, _MERGE, "zetasketch_extract(whole), 0")
         at_detail = "zetasketch_extract(whole), 0, 1"
-    ours = _counts(
-        place.local,
-        sketches and _with_all_months(sketches, merge),
-        f"zetasketch_extract(whole), {at_detail}",
-    )
+    source = study.rows.source
+    with source.reading():
+        select = _merged_sketches(study.rows.select(days), own, lots)
+        sketches = fetched(place, [(source.session, select)])
+    ours = _counts(place, sketches, _MERGE, f"zetasketch_extract(whole), {at_detail}")
 
     users = {}
     for month in ours.keys() | theirs.keys():
@@ -110,8 +104,3 @@ def count_users(
         # A union of compact states can outgrow its keys where the union of the sketches does not.
         users[month] = Users(bigquery, as_large if size == large_size else as_compact, count)
     return users
-
-
-def _counts(session: Session, merged: str, figures: str) -> dict[int, list[int]]:
-    found = session.rows(f"SELECT period, {figures} FROM {merged}") if merged else []
-    return {period: numbers for period, *numbers in found}

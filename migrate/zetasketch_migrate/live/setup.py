@@ -1,0 +1,89 @@
+"""Makes the live table and its materialized view on one server, or checks those that it has."""
+
+from dataclasses import asdict, replace
+
+from ..clickhouse.sql import identifier, identifiers
+from ..clickhouse.types import plain
+from ..days import NO_DAY, Day, day_text
+from ..errors import Refusal
+from ..plan.layout import Layout, SketchColumn
+from ..target.history import History
+from ..words import quoted
+from .events import COUNT, Events, sum_type
+
+# An INSERT fails if it has rows of over 100 partitions. Months beyond these share one.
+MONTHS_BEFORE, YEARS_AFTER = 12, 7
+
+
+def stored_events(history: History) -> Events | None:
+    facts = history.owned(history.tables.live_name, "live")
+    return Events(**facts["events"]) if facts else None
+
+
+def _create_table(history: History, layout: Layout, events: Events) -> str:
+    columns = []
+    for column in layout.columns:
+        if isinstance(column, SketchColumn):
+            kind = f"{column.declared} CODEC(ZSTD(1))"
+        elif column.name in events.sums:
+            kind = f"SimpleAggregateFunction(sum, {sum_type(column)})"
+        else:
+            kind = str(plain(column.type))
+        columns.append(f"    {identifier(column.name)} {kind},\n")
+    month = f"intDiv({layout.day_of(identifier(layout.day or ''))}, 100)"
+    start = events.cut_over // 100
+    months = f"{start - 100 * MONTHS_BEFORE // 12} AND {start + 100 * YEARS_AFTER}"
+    order = dict.fromkeys(
+        [*(name for name in layout.order_by if name in events.keys), *events.keys]
+    )
+    return (
+        f"CREATE TABLE IF NOT EXISTS {history.tables.live}\n(\n{''.join(columns)}"
+        f"    {COUNT} SimpleAggregateFunction(sum, UInt64)\n)\n"
+        f"ENGINE = {history.replication.engine('AggregatingMergeTree')}\n"
+        f"PARTITION BY if({month} BETWEEN {months}, {month}, 0)\nORDER BY ({identifiers(order)})\n"
+        "SETTINGS allow_nullable_key = 1, deduplicate_merge_projection_mode = 'rebuild'\n"
+        f"{history.tables.comment('live', events=asdict(events))}"
+    )
+
+
+def _check_cut_over(events: Events, last_missed: Day) -> None:
+    if last_missed >= events.cut_over:
+        raise Refusal(
+            f"{quoted(events.table)} had events of {day_text(last_missed)} before the view was "
+            "there to count them; choose a later cut_over, and export the days before it"
+        )
+
+
+def statements(history: History, layout: Layout, events: Events) -> list[str]:
+    """What is still to do for these events."""
+    tables = history.tables
+    stored = stored_events(history)
+    if stored and replace(stored, cut_over=events.cut_over) != events:
+        raise Refusal(
+            f"{quoted(tables.live_name)} was counted with other expressions than the plan's, and "
+            f"the two must not mix. To start again, drop {quoted(tables.feed_name)} and then "
+            f"{quoted(tables.live_name)}, and choose a later cut_over"
+        )
+    todo = []
+    if not stored:
+        todo.append(_create_table(history, layout, events))
+    elif stored != events:
+        todo.append(
+            f"ALTER TABLE {tables.live} MODIFY {tables.comment('live', events=asdict(events))}"
+        )
+
+    feed = history.owned(tables.feed_name, "feed")
+    if feed and not stored:
+        raise Refusal(f"{quoted(tables.feed_name)} has lost its table; drop it too")
+    if feed:
+        _check_cut_over(events, feed["last_missed"])
+        return todo
+    last_missed = int(
+        history.session.value(f"SELECT max({events.day(layout)}) {events.rows}") or NO_DAY
+    )
+    _check_cut_over(events, last_missed)
+    return [
+        *todo,
+        f"CREATE MATERIALIZED VIEW IF NOT EXISTS {tables.sql(tables.feed_name)} TO {tables.live} "
+        f"AS ({events.select(layout)}) {tables.comment('feed', last_missed=last_missed)}",
+    ]

@@ -1,0 +1,62 @@
+"""What a run has done, in words."""
+
+import textwrap
+from collections.abc import Iterator
+
+from .days import day_text
+from .plan.layout import SketchColumn
+from .run import Outcome
+from .study import Study
+from .words import aligned, listed, plural, shown
+
+
+def describe_sketches(study: Study, column: SketchColumn) -> str:
+    seen = study.sketches(column.name)
+    text = f"{plural(seen.precisions.total(), 'sketch')} of {column.value_type or 'untyped'} ids"
+    if not column.has_states:
+        return (
+            f"{text}, kept as they are, since no state has precision {column.precision}. Count "
+            "with zetasketch_extract(zetasketch_merge_partial(groupArray(column))), which needs "
+            "the UDF"
+        )
+    folded = {p: count for p, count in sorted(seen.precisions.items()) if p > column.precision}
+    if folded:
+        text += f"; {sum(folded.values()):,} folded down from {listed(map(str, folded))}"
+    return text
+
+
+def _columns(study: Study) -> Iterator[list[str]]:
+    for column in study.layout.columns:
+        if isinstance(column, SketchColumn):
+            kind = f"uniqCombined64({column.k})" if column.has_states else column.declared
+            yield [shown(column.name), kind, describe_sketches(study, column)]
+        else:
+            is_day = column.name == study.layout.day
+            note = "the day" if is_day else "only NULLs so far" * column.blank
+            yield [shown(column.name), shown(column.declared), note]
+
+
+def _days(outcome: Outcome, study: Study) -> Iterator[str]:
+    dated = [day for day in study.days if day]
+    span = f" from {day_text(dated[0])} to {day_text(dated[-1])}" if dated else ""
+    unit = "day" if study.layout.day else "partition"
+    same = len(study.days) - len(outcome.new) - len(outcome.replaced)
+    yield (
+        f"{plural(study.row_count, 'row')} in {plural(len(study.days), unit)}{span}: "
+        f"{len(outcome.new):,} published, {len(outcome.replaced):,} replaced, "
+        f"{same:,} already there."
+    )
+    if not study.layout.day:
+        yield "No column holds a day, so the table is published as a whole."
+
+
+def summary(outcome: Outcome, name: str, target: str) -> Iterator[str]:
+    if study := outcome.study:
+        source = study.rows.source
+        yield f"{shown(name)} in {target}, from {source.label} ({source.contents})"
+        yield from ["", *(f"  {line}" for line in aligned(list(_columns(study)), labels=3)), ""]
+        yield from _days(outcome, study)
+    else:
+        yield f"{shown(name)} in {target} is as the plan says. It has no source, so no day changed."
+    for note in outcome.notes:
+        yield from textwrap.wrap(note, 100, break_long_words=False, break_on_hyphens=False)

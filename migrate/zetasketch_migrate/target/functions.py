@@ -1,0 +1,69 @@
+"""Installs the hll_count_* functions that a table's states need. It never replaces a function."""
+
+import re
+from dataclasses import dataclass
+
+from .. import binary
+from ..clickhouse.sql import literals
+from ..errors import Denied
+from ..plan.layout import Layout
+from ..words import named
+from .history import History
+
+
+@dataclass(frozen=True)
+class Functions:
+    history: History
+    precisions: str
+    missing: list[str]  # statements
+    foreign: list[str]  # names
+
+    def install(self) -> str:
+        """Returns what is wrong and what to do about it, or ''."""
+        by_hand = f"zetasketch-udf sql --precision {self.precisions}"
+        label = self.history.target.label
+        if self.foreign:
+            return (
+                f"{label} has other functions named {named(self.foreign)}, which were left alone. "
+                f"To replace them, run there the statements that `{by_hand}` prints."
+            )
+        try:
+            for statement in self.missing:
+                self.history.session.run(statement)
+        except Denied:
+            return (
+                f"The hll_count_* functions could not be made in {label}; "
+                f"{self.history.ask_for('CREATE FUNCTION ON *.*')}, and run again. Or have the "
+                f"statements run that `{by_hand}` prints."
+            )
+        return ""
+
+
+def functions(history: History, layout: Layout) -> Functions:
+    ks = sorted({column.k for column in layout.sketches if column.has_states})
+    precisions = ",".join(map(str, ks))
+    script = binary.output("sql", "--precision", precisions) if ks else ""
+    ours = {
+        found[1]: f"CREATE FUNCTION IF NOT EXISTS {found[1]}{found[2]}"
+        for found in re.finditer(r"^CREATE OR REPLACE FUNCTION (\w+)(.*?);$", script, re.M | re.S)
+    }
+    # The server spells both, so that only their meaning can differ.
+    body = "extract(formatQuerySingleLine({}), ' AS .*')"
+    present = (
+        history.session.rows(
+            f"SELECT name, {body.format('create_query')} = "
+            f"{body.format(f'[{literals(ours.values())}][indexOf([{literals(ours)}], name)]')} "
+            f"FROM (SELECT groupArray((name, create_query)) AS every FROM system.functions "
+            f"WHERE name IN ({literals(ours)}) AND create_query != '') "
+            "ARRAY JOIN every.1 AS name, every.2 AS create_query"
+        )
+        if ours
+        else []
+    )
+    is_same = dict(present)
+    return Functions(
+        history,
+        precisions,
+        [statement for name, statement in ours.items() if name not in is_same],
+        sorted(name for name, same in is_same.items() if not same),
+    )

@@ -1,0 +1,138 @@
+"""Brings all that stands around the history up to date: functions, new events, views, roll-ups.
+
+What earlier runs have added is kept in the tables' comments, so a run with no plan keeps it.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..clickhouse.sql import literal
+from ..days import day_text
+from ..errors import MigrationError, Refusal
+from ..live import setup
+from ..live.events import Events, resolve
+from ..plan.layout import Layout
+from ..plan.plan import Plan, Rollup
+from ..words import named, quoted
+from .functions import functions
+from .history import History
+from .shards import Shards
+from .tables import read_comment
+from .views import View, Views, check_rollup
+
+
+def _stored_rollups(history: History) -> dict[str, Rollup]:
+    rollups = {}
+    for name, text in history.comments(f"startsWith(name, {literal(history.tables.name)})").items():
+        facts = read_comment(name, text, "view") or {}
+        if facts.get("of") == history.tables.name and "rollup" in facts:
+            rollups[facts["rollup"]] = Rollup(tuple(facts["by"]), tuple(facts["sums"]))
+    return rollups
+
+
+def _outdated(history: History, views: list[View]) -> Iterator[str]:
+    for view in views:
+        facts = history.owned(view.name, "view") or {}
+        if facts.get("digest") != view.digest:
+            yield from view.statements(history.tables)
+            if facts.get("projection", view.facts.get("projection")) != view.facts.get(
+                "projection"
+            ):
+                tables = history.tables
+                has_live = history.owned(tables.live_name, "live")
+                for table in [tables.history, *[tables.live] * bool(has_live)]:
+                    yield f"ALTER TABLE {table} DROP PROJECTION IF EXISTS {facts['projection']}"
+
+
+class Server:
+    """Finds out what one server needs, and refuses what cannot be done, before anything is made."""
+
+    def __init__(self, history: History, layout: Layout, plan: Plan, is_sharded: bool) -> None:
+        self.history = history
+        self.functions = functions(history, layout)
+        self.events: Events | None = setup.stored_events(history)
+        self.statements: list[str] = []
+        if plan.events:
+            self.events = resolve(history.session, history.target.database, plan.events, layout)
+            self.statements += setup.statements(history, layout, self.events)
+        self.rollups = _stored_rollups(history) | dict(plan.rollups)
+        for name, rollup in self.rollups.items():
+            check_rollup(name, rollup, layout, self.events)
+        self.views = Views(history.tables, layout, self.events, is_sharded)
+        self._needs_functions = bool(self.statements)
+        local = [self.views.main(), *(self.views.rollup(*each) for each in self.rollups.items())]
+        self.statements += _outdated(history, local)
+        for name in [
+            history.tables.name,
+            *(f"{history.tables.name}_{own}" for own in self.rollups),
+        ]:
+            history.owned(name, "view")
+
+    def apply(self) -> Iterator[str]:
+        """Gives notes for the user."""
+        if trouble := self.functions.install():
+            if self._needs_functions:
+                raise Refusal(f"new events need the hll_count_* functions. {trouble}")
+            yield trouble
+        for statement in self.statements:
+            self.history.session.run(statement)
+
+    def _cluster(self, uuids: list[str]) -> str | None:
+        """The one that was found before, or else one that has exactly the shards."""
+        history, tables = self.history, self.history.tables
+        if known := (history.owned(tables.name, "view") or {}).get("cluster"):
+            return str(known)
+        for (cluster,) in history.session.rows(
+            f"SELECT cluster FROM system.clusters GROUP BY cluster HAVING count() = {len(uuids)} "
+            f"AND uniqExact(shard_num) = {len(uuids)} ORDER BY cluster"
+        ):
+            with suppress(MigrationError):
+                members = history.session.rows(
+                    f"SELECT uuid FROM cluster({literal(cluster)}, system.tables) WHERE database = "
+                    f"{literal(tables.database)} AND name = {literal(tables.history_name)}"
+                )
+                if sorted(uuid for (uuid,) in members) == uuids:
+                    return str(cluster)
+        return None
+
+    def cover_all(self, uuids: list[str]) -> Iterator[str]:
+        """The plain names never stand for one shard alone, whose numbers would look right."""
+        history, views = self.history, self.views
+        if not (cluster := self._cluster(uuids)):
+            yield (
+                f"{history.target.label} has only {quoted(views.local(history.tables.name))}, with "
+                f"its own rows. For {quoted(history.tables.name)}, define a cluster of exactly "
+                "these servers in its remote_servers, with one database name on all, and run again."
+            )
+            return
+        rollups = (views.rollup_of_cluster(*each, cluster) for each in self.rollups.items())
+        for statement in list(_outdated(history, [views.main_of_cluster(cluster), *rollups])):
+            history.session.run(statement)
+
+
+class Serving:
+    def __init__(self, shards: Shards, layout: Layout, plan: Plan) -> None:
+        self._shards = shards
+        self._servers = [Server(history, layout, plan, len(shards) > 1) for history in shards]
+
+    def statements(self) -> Iterator[tuple[History, str]]:
+        for server in self._servers:
+            for statement in [*server.functions.missing, *server.statements]:
+                yield server.history, statement
+
+    def apply(self) -> list[str]:
+        """Returns notes for the user."""
+        notes = [note for server in self._servers for note in server.apply()]
+        if len(self._servers) > 1:
+            uuids = sorted(history.uuid() for history in self._shards)
+            notes += [note for server in self._servers for note in server.cover_all(uuids)]
+        first = self._servers[0]
+        if first.events:
+            notes.append(
+                f"New events come from {quoted(first.events.table)}, with the sums from "
+                f"{day_text(first.events.cut_over)} on. `verify` proves their ids on a day that "
+                "has come both ways."
+            )
+        if first.rollups:
+            notes.append(f"Roll-ups: {named(f'{self._shards.name}_{n}' for n in first.rollups)}.")
+        return notes
