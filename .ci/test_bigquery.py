@@ -23,6 +23,7 @@ RANGE = r"INIT\(x, (\d+)\) for x in (\d+)\.\.(\d+)"
 @pytest.fixture(scope="module", params=["26.5", "26.9"])
 def engine(request):
     with Engine(request.param) as started:
+        started.add_plain_sql()
         yield started
 
 
@@ -74,8 +75,7 @@ def spellings(row):
 @pytest.mark.parametrize("row", LISTED, ids=lambda row: row["id"])
 def test_the_documented_key_and_the_way_back_give_bigquery_s_sketch(engine, row):
     checked = 0
-    for key, ids in spellings(row):
-        state = f"uniqCombined64State(15)({key})"
+    for state, ids in spellings(row):
         source = f"FROM (SELECT arrayJoin([{', '.join(ids)}]) AS id)"
         back = f"uniq_combined64_to_zetasketch_p15({state}, '{row['type']}')"
         if row["precision"] == 15:

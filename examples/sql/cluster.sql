@@ -1,12 +1,13 @@
 -- In place of target_table.sql, on a cluster named my_cluster. The other files then run
--- unchanged on the one server that holds the staging table. Install the functions on every replica.
+-- unchanged on the one server that holds the staging table. Run hll_count.sql on every replica.
 --
--- Keep the columns and the codec the same as in target_table.sql.
+-- Keep the columns and the constraint the same as in target_table.sql.
 CREATE TABLE audience_daily_local ON CLUSTER my_cluster
 (
     dte Date,
     campaign_id Int64,
-    users AggregateFunction(uniqCombined64(15), UInt64) CODEC(ZSTD(1))
+    users AggregateFunction(uniqCombined64(15), UInt64) CODEC(ZSTD(1)),
+    CONSTRAINT one_lineage CHECK hll_count_fits_p15(users) = 1
 )
 ENGINE = ReplicatedAggregatingMergeTree('/clickhouse/tables/{shard}/{database}/{table}', '{replica}')
 PARTITION BY dte

@@ -8,8 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -141,3 +141,16 @@ class Listening:
     def rows(self, sql: str, database: str = "default") -> list[tuple[Any, ...]]:
         lines = self.run(sql, database).decode(errors="replace").split("\n")
         return [tuple(json.loads(line)) for line in lines if line]
+
+
+@contextmanager
+def listening_shards() -> Iterator[list[Listening]]:
+    """Two servers, each of which knows them as the cluster `both`."""
+    ports = [free_port(), free_port()]
+    shards = "".join(
+        f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
+        for port in ports
+    )
+    config = f"<remote_servers><both>{shards}</both></remote_servers>"
+    with ExitStack() as stack:
+        yield [stack.enter_context(Listening(config=config, tcp_port=port)) for port in ports]

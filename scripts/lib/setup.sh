@@ -60,6 +60,16 @@ need_python() {
     done
 }
 
+# need_own_venv GROUP: the same in build/GROUP-venv, for a program with needs of its own.
+need_own_venv() {
+    local list=scripts/requirements/$1.txt venv=build/$1-venv
+    cmp -s "$list" "$venv/$1.txt" && return
+    say "Installing $1 into $venv"
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install -q --disable-pip-version-check --no-compile -r "$list" >&2
+    cp "$list" "$venv/$1.txt"
+}
+
 # need_engines VERSION...: chDB, which is embedded ClickHouse, in build/engines/VERSION.
 need_engines() {
     need_python engine

@@ -16,7 +16,7 @@ int main(void) {
         return EXIT_FAILURE;
     }
     const udf_service service = {.call = udf_converter_call(CLOUD_K, CLOUD_FORM),
-                                 .format = UDF_ROW_BINARY,
+                                 .format = UDF_ROW_BINARY_WITH_NAMES_AND_TYPES,
                                  .request_fd = STDIN_FILENO,
                                  .reply_fd = STDOUT_FILENO,
                                  .log_fd = STDERR_FILENO};

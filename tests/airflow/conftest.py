@@ -1,15 +1,12 @@
-import itertools
+import json
 import os
-import shutil
 import tempfile
-from pathlib import Path
 
 import pytest
-from harness import EXAMPLE, Database
+from harness import EXAMPLE, RAW_TABLE
 
-from engine import BINARY, config_of
-
-NUMBERS = itertools.count()
+from driving import USERS, Database
+from listening import PASSWORD, Listening
 
 
 def pytest_configure(config):
@@ -26,29 +23,33 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def engine_folder():
-    folder = Path(os.environ["AIRFLOW_HOME"]) / "clickhouse"
-    scripts = folder / "user_scripts"
-    scripts.mkdir(parents=True)
-    shutil.copy(BINARY, scripts)
-    (scripts / "zetasketch_function.xml").write_text(config_of(BINARY, (12, 15, 20)))
-    return folder
+def server():
+    with Listening(precisions=[15], users=USERS) as started:
+        yield started
 
 
 @pytest.fixture
-def connect(engine_folder, monkeypatch):
-    """Makes a database with the example's tables, and an Airflow connection to it."""
+def connect(server, monkeypatch):
+    """Makes a database with a staging table, and an Airflow connection to it."""
     made = []
 
-    def make(connection):
-        made.append(Database(engine_folder, f"test_{next(NUMBERS)}"))
-        monkeypatch.setenv(f"AIRFLOW_CONN_{connection.upper()}", made[-1].connection)
-        return made[-1]
+    def make(name):
+        made.append(database := Database(server).__enter__())
+        database.run(RAW_TABLE)
+        connection = {
+            "conn_type": "clickhouse",
+            "host": "127.0.0.1",
+            "port": server.port,
+            "login": "cutter",
+            "password": PASSWORD,
+            "schema": database.name,
+        }
+        monkeypatch.setenv(f"AIRFLOW_CONN_{name.upper()}", json.dumps(connection))
+        return database
 
     yield make
     for database in made:
-        database.run(f"DROP DATABASE {database.name} SYNC")
-        database.close()
+        database.__exit__()
 
 
 @pytest.fixture

@@ -9,13 +9,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
+from airflow.sdk.exceptions import AirflowFailException
 from airflow.settings import dispose_async_engine
-from harness import DAY, airflow, airflow_until_killed, sketch, wait_for
+from harness import DAY, NUMBERS, airflow, airflow_until_killed, sketch, stage, wait_for
 
-from zetasketch_daily import JOB, dag
-from zetasketch_partition import replace_day
+from zetasketch_daily import PLAN, dag
+from zetasketch_migrate.airflow import migrate_day
 
 DAG = "zetasketch_daily"
+MIDNIGHT = datetime(DAY.year, DAY.month, DAY.day, tzinfo=UTC)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -32,26 +34,25 @@ def metadata(sql):
         return database.execute(sql).fetchall()
 
 
-def run_day():
+def run_day(**params):
     """What `airflow dags test` does, without the seconds that it takes to start."""
-    return dag.test(logical_date=datetime(DAY.year, DAY.month, DAY.day, tzinfo=UTC)).state
+    return dag.test(logical_date=MIDNIGHT, run_conf=params).state
 
 
 def test_the_scheduler_backfills_30_days(db, monkeypatch):
     days = [DAY + timedelta(100 + n) for n in range(30)]
+    expected = []
     for n, day in enumerate([days[0] - timedelta(1), *days, days[-1] + timedelta(1)]):
-        db.load([(1, sketch(n)), (2, sketch(50_000, n)), (3, "NULL")], day)
-    expected = db.rows(
-        f"""SELECT dte, campaign_id, zetasketch_extract(sketch) FROM audience_daily_raw
-        WHERE dte BETWEEN '{days[0]}' AND '{days[-1]}' ORDER BY ALL"""
-    )
-    db.close()
+        stage(db, "DE", sketch(n + 1), sketch(50_000, 1), 1000 + n, day)
+        stage(db, "FR", "NULL", sketch(25), 7, day)
+        if day in days:
+            expected += [(str(day), "DE", n + 1, 49886, 1000 + n), (str(day), "FR", 0, 25, 7)]
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     for name, value in {
         "CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
-        "CORE__PARALLELISM": "1",  # one process at a time can open chDB's folder
+        "CORE__PARALLELISM": "2",
         "SCHEDULER__USE_JOB_SCHEDULE": "False",  # no run for yesterday
         "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.2",
     }.items():
@@ -77,76 +78,84 @@ def test_the_scheduler_backfills_30_days(db, monkeypatch):
             wait_for(lambda: set(states()) <= {"success", "failed"}, server, scheduler, seconds=400)
 
     assert states() == ["success"] * 30
-    assert len(expected) == 90
-    found = "SELECT dte, campaign_id, zetasketch_count_p15(users) FROM audience_daily ORDER BY ALL"
-    assert db.rows(found) == expected
-    assert db.staging_tables() == []
+    assert db.rows(NUMBERS) == expected
+    assert db.tables() == ["audience", "audience_daily_raw", "audience_history"]
+    # The first two runs make the table at the same time, and neither may need its retry.
+    assert metadata("SELECT max(try_number) FROM task_instance") == [(1,)]
 
 
-def test_a_run_killed_while_converting_changes_nothing_and_its_rerun_gives_the_same_table(db):
-    rows = 80_000
-    db.run(
-        f"""INSERT INTO audience_daily_raw
-        SELECT '{DAY}', number, {sketch("1 + number % 9", "number")} FROM numbers({rows})"""
-    )
-    replace_day(JOB, DAY)
-    contents = db.contents()
-    # The staging table inherits this column, which makes the conversion take many seconds.
-    slow = "slow SimpleAggregateFunction(max, UInt8) DEFAULT sleepEachRow(0.0002)"
-    db.run(f"ALTER TABLE audience_daily ADD COLUMN {slow}")
-    db.close()
+@pytest.fixture
+def published(db):
+    stage(db, "DE", sketch(100), sketch(300), 5)
+    stage(db, "FR", sketch(20, 500), sketch(40), 6)
+    migrate_day(PLAN, MIDNIGHT)
+    return [(str(DAY), "DE", 100, 300, 5), (str(DAY), "FR", 20, 40, 6)]
 
-    tables = db.folder / "data" / "data" / db.name
-    with airflow_until_killed("dags", "test", DAG, str(DAY)) as run:
-        wait_for(lambda: any(tables.glob(f"zetasketch_staging_*/{DAY:%Y%m%d}_*")), run)
 
-    db.run("ALTER TABLE audience_daily DROP COLUMN slow")
-    (leftover,) = db.staging_tables()
-    [(staged,)] = db.rows(f"SELECT count() FROM {leftover}")
-    assert 0 < staged < rows
-    assert db.contents() == contents
-
-    parts = db.parts()
+def test_every_column_and_key_is_kept_although_the_dag_names_none(db, published):
     assert run_day() == "success"
-    assert db.parts() != parts
-    assert db.contents() == contents
-    assert db.staging_tables() == []
+    assert db.rows(NUMBERS) == published
+
+
+def test_a_day_with_new_events_keeps_their_users(db, tmp_path):
+    db.run("CREATE TABLE events (dte Date, id Int64) ENGINE = MergeTree ORDER BY dte")
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        f"""{PLAN.read_text()}
+        [events]
+        table = "events"
+        cut_over = {DAY + timedelta(1)}
+        keys = {{ dte = "dte", country = "'DE'" }}
+        ids = {{ users = "id", sessions = "id" }}
+        sums = {{ impressions = "count()" }}"""
+    )
+    stage(db, "DE", sketch(200), sketch(1), 200)
+    migrate_day(plan, MIDNIGHT)
+    db.run(f"INSERT INTO events SELECT '{DAY}', number FROM numbers(300, 600)")
+    stage(db, "DE", sketch(100, 200), sketch(1), 100)
+    assert run_day(replace=True) == "success"
+    assert db.rows(NUMBERS) == [(str(DAY), "DE", 900, 601, 300)]
 
 
 @pytest.mark.parametrize(
-    ("change", "message"),
+    ("empties", "users", "replace", "message"),
     [
-        pytest.param(
-            f"INSERT INTO audience_daily_raw SELECT '{DAY}', 7, unhex('deadbeef')",
-            "cannot be converted: (dte, campaign_id) = ('2026-03-10',7): value is not a sketch:",
-            id="corrupt sketch",
-        ),
-        pytest.param(
-            "TRUNCATE TABLE audience_daily_raw", "audience_daily_raw has no rows", id="no rows"
-        ),
-        pytest.param(
-            f"INSERT INTO audience_daily_raw SELECT '{DAY}', 7, zetasketch_init_string(['a'], 15)",
-            "(dte, campaign_id) = ('2026-03-10',7): value type is STRING",
-            id="another value type",
-        ),
-        pytest.param(
-            # The target's Int64 wraps this key around to -1.
-            f"INSERT INTO audience_daily_raw SELECT '{DAY}', {2**64 - 1}, {sketch(5)}",
-            f"('2026-03-10',{2**64 - 1}): not staged",
-            id="mismatched result",
-        ),
+        (False, "unhex('deadbeef')", True, "country = US), column 'users': value is not a sketch"),
+        (False, "zetasketch_init_string(['a'], 15)", True, "the sketch is of STRING ids"),
+        (True, None, True, "audience_daily_raw has no rows for 2026-03-10"),
+        (True, "NULL", True, "has only NULL or empty sketches"),
+        (False, sketch(5), False, "3 rows in the source, and 2 in ClickHouse"),
     ],
 )
-def test_a_bad_day_fails_with_its_cause_and_leaves_the_target_untouched(db, capfd, change, message):
-    db.run(
-        """CREATE OR REPLACE TABLE audience_daily_raw
-        (dte Date, campaign_id Int128, sketch Nullable(String)) ENGINE = MergeTree ORDER BY dte"""
-    )
-    db.load([(1, sketch(10)), (2, sketch(20))])
-    replace_day(JOB, DAY)
-    parts = db.parts()
-    db.run(change)
-
-    assert run_day() == "failed"
+def test_a_bad_day_fails_with_its_cause_and_no_retry(
+    db, published, capfd, empties, users, replace, message
+):
+    if empties:
+        db.run("TRUNCATE TABLE audience_daily_raw")
+    if users:
+        stage(db, "US", users)
+    assert run_day(replace=replace) == "failed"
     assert message in "".join(capfd.readouterr())
-    assert (db.parts(), db.counts(), db.staging_tables()) == (parts, {1: 10, 2: 20}, [])
+    assert db.rows(NUMBERS) == published
+
+
+def test_the_old_dags_table_is_not_written_to(db):
+    stage(db, "DE", sketch(1))
+    db.run("CREATE TABLE audience (n Int8) ENGINE = Log")
+    with pytest.raises(AirflowFailException, match="did not make it"):
+        migrate_day(PLAN, MIDNIGHT)
+
+
+def test_a_run_with_no_logical_date_is_refused():
+    with pytest.raises(AirflowFailException, match="no logical date"):
+        migrate_day(PLAN, None)
+
+
+def test_each_connection_is_a_shard_and_none_may_be_left_out(connect):
+    shards = [connect("one"), connect("two")]
+    for number in range(8):
+        stage(shards[number % 2], f"C{number}", sketch(10, number), sketch(1))
+    migrate_day(PLAN, MIDNIGHT, ["one", "two"])
+    assert sum(shard.value("SELECT count() FROM audience_shard") for shard in shards) == 8
+    with pytest.raises(AirflowFailException, match="was made on 2 shards"):
+        migrate_day(PLAN, MIDNIGHT, ["two"])

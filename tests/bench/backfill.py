@@ -37,6 +37,7 @@ def stage(bench: Bench, workload: str, rows: int) -> None:
 
 def create_target(engine: Engine, codec: str = "") -> None:
     engine.run("DROP TABLE IF EXISTS audience_daily SYNC")
+    engine.add_plain_sql()
     engine.run(example("target_table"))
     if codec:
         engine.run(f"ALTER TABLE audience_daily MODIFY COLUMN users CODEC({codec})")

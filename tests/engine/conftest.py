@@ -7,4 +7,5 @@ from engine import Engine
 def engine(version):
     """Shared by the tests, with the functions of every K."""
     with Engine(version, precisions=range(12, 21)) as started:
+        started.add_plain_sql((14, 15))
         yield started

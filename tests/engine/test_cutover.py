@@ -8,7 +8,7 @@ import formats
 import manual
 from engine import ROOT, QueryError
 from examples import own_database
-from sql import CONVERT, blob, bytes_of, fails, state_type
+from sql import CONVERT, blob, bytes_of, state_type
 
 TARGET = (ROOT / "examples" / "sql" / "target_table.sql").read_text()
 
@@ -21,54 +21,32 @@ def db(engine):
         yield engine
 
 
-def sketch_of(first, count, kind="string"):
-    ids = "toString(number)" if kind == "string" else "number"
-    return f"(SELECT zetasketch_init_{kind}(groupArray({ids}), 15) FROM numbers({first}, {count}))"
-
-
-def migrate(db, sketch, campaign=1):
-    db.run(
-        f"INSERT INTO audience_daily SELECT '2026-03-01', {campaign}, {CONVERT}_compact({sketch})"
-    )
+def sketch_of(count):
+    return f"(SELECT zetasketch_init_int64(groupArray(number), 15) FROM numbers({count}))"
 
 
 def add_events(db, first, count):
     """Each user twice, among NULLs."""
     db.run(
-        "INSERT INTO events SELECT '2026-03-01', 1, arrayJoin([NULL, toString(number), "
-        f"toString(number)]) FROM numbers({first}, {count})"
+        "INSERT INTO events SELECT toDateTime('2026-03-01', 'UTC'), 1, "
+        f"arrayJoin([NULL, number, number]) FROM numbers({first}, {count})"
     )
 
 
-@pytest.mark.parametrize("users", [300, 50000])
-@pytest.mark.parametrize(("hashed", "factor"), [("string", 1), ("int64", 2)])
-def test_the_proof_tells_the_right_key_from_the_wrong(db, users, hashed, factor):
-    migrate(db, sketch_of(0, users, hashed))
-    add_events(db, 0, users)
-    ((history, raw_events, together),) = db.rows(manual.PROOF)
-    assert together == pytest.approx(factor * users, rel=0.03)
-    assert (history == raw_events == together) == (factor == 1)
-
-
 def test_the_view_counts_returning_users_once_and_they_go_back_as_one_sketch(db):
-    migrate(db, sketch_of(0, 300))
+    db.run(
+        f"INSERT INTO audience_daily SELECT '2026-03-01', 1, {CONVERT}_compact({sketch_of(300)})"
+    )
     db.run(manual.VIEW)
     add_events(db, 150, 300)
-    assert db.value("SELECT uniqCombined64Merge(15)(users) FROM audience_daily") == 450
+    assert db.value("SELECT hll_count_merge_p15(users) FROM audience_daily") == 450
     ((_, _, text),) = db.rows(manual.WAY_BACK)
-    assert bytes.fromhex(text) == bytes_of(db, sketch_of(0, 450))
+    assert bytes.fromhex(text) == bytes_of(db, sketch_of(450))
 
 
-def test_a_key_of_another_k_than_the_column_s_fails(db):
-    def at_14(sql):
-        return sql.replace(
-            "StateIf(15)(zetasketch_key_string_p15", "StateIf(14)(zetasketch_key_string_p14"
-        )
-
-    fails(db, at_14(manual.PROOF), r"uniqCombined64\(14\)")
-
+def test_a_function_of_another_k_than_the_column_s_fails(db):
     def count_events():  # which of the two fails depends on the version
-        db.run(at_14(manual.VIEW))
+        db.run(manual.VIEW.replace("_p15", "_p14"))
         add_events(db, 0, 10)
 
     with pytest.raises(QueryError, match=r"uniqCombined64\(14\)"):
@@ -76,20 +54,19 @@ def test_a_key_of_another_k_than_the_column_s_fails(db):
     assert db.value("SELECT count() FROM audience_daily") == 0
 
 
-@pytest.mark.parametrize(("size", "shared", "error"), [(300, 150, 0), (60000, 20000, 1700)])
-def test_an_intersection_is_within_three_of_its_standard_errors(db, size, shared, error):
-    migrate(db, sketch_of(0, size), campaign=1)
-    migrate(db, sketch_of(size - shared, size), campaign=2)
-    assert db.value(manual.INTERSECTION) == pytest.approx(shared, abs=error)
+ON_SKETCHES = {
+    "INIT": "zetasketch_init_string(groupArray(id), 15)",
+    "EXTRACT": "zetasketch_extract(users)",
+    "MERGE_PARTIAL": "zetasketch_merge_partial(groupArray(users))",
+    "MERGE": "zetasketch_extract(zetasketch_merge_partial(groupArray(users)))",
+}
 
 
-@pytest.mark.parametrize("side", [0, 1], ids=["states", "sketches"])
-def test_the_translations_give_bigquery_s_count(engine, side):
-    sql = {name: expressions[side] for name, expressions in manual.TRANSLATIONS.items()}
-    name = ["users", "sketch"][side]
+@pytest.mark.parametrize("sql", [manual.TRANSLATIONS, ON_SKETCHES], ids=["states", "sketches"])
+def test_the_translations_give_bigquery_s_count(engine, sql):
     ids = "SELECT number % 7 AS part, concat('user-', toString(362938 + number)) AS id"
-    parts = f"(SELECT {sql['INIT']} AS {name} FROM ({ids} FROM numbers(60000)) GROUP BY part)"
-    merged = f"(SELECT m AS {name} FROM (SELECT {sql['MERGE_PARTIAL']} AS m FROM {parts}))"
+    parts = f"(SELECT {sql['INIT']} AS users FROM ({ids} FROM numbers(60000)) GROUP BY part)"
+    merged = f"(SELECT m AS users FROM (SELECT {sql['MERGE_PARTIAL']} AS m FROM {parts}))"
     assert engine.value(f"SELECT {sql['MERGE']} FROM {parts}") == 60290
     assert engine.value(f"SELECT {sql['EXTRACT']} FROM {merged}") == 60290
 
@@ -114,7 +91,7 @@ UUID = uuid.UUID("0a1b2c3d-4e5f-4a6b-8c7d-9e0f1a2b3c4d")
     ],
 )
 def test_each_key_hashes_the_bytes_that_bigquery_does(engine, row, value, hashed):
-    state = f"CAST(uniqCombined64State(15)({manual.KEYS[row]}) AS {state_type(15)})"
+    state = f"CAST({manual.KEYS[row]} AS {state_type(15)})"
     actual = bytes_of(engine, state, f"FROM (SELECT materialize({value}) AS id)")
     expected = bytes_of(engine, f"{CONVERT}_compact(zetasketch_init_string([{blob(hashed)}], 15))")
     assert formats.keys_of_state(actual) == formats.keys_of_state(expected)

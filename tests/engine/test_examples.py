@@ -78,11 +78,9 @@ def test_the_view_refuses_the_same_users_as_another_value_type(db):
     assert counts(db) == [("2026-03-01", 1, 400)]
 
 
-def test_the_roll_up_counts_a_user_of_several_days_once(db):
-    load(db, ROWS)
-    db.run(example("backfill"))
-    assert db.rows(example("roll_up"))[:3] == [
-        ("2026-03-01", 101, 3, 3),
-        ("2026-03-01", 102, 41, 41),
-        ("2026-03-01", 103, 23, 23),
-    ]
+def test_the_target_refuses_ids_with_no_key(db):
+    insert = (
+        "INSERT INTO audience_daily SELECT '2026-03-01', 1, uniqCombined64State(15)(number) "
+        "FROM numbers(400)"
+    )
+    fails(db, insert, "one_lineage")

@@ -12,7 +12,7 @@ import formats
 from engine import BINARY, ROOT, Engine, plain_sql
 from examples import own_database
 from formats import string
-from listening import Listening, free_port
+from listening import listening_shards
 from sql import bytes_of, each, fails, state_type, table
 from vectors import HASHES, SKETCHES, STATES
 from worker import reply_to
@@ -299,16 +299,7 @@ def test_columns_may_have_the_names_of_the_functions_own_variables(db):
 
 
 def test_a_distributed_table_over_two_servers_counts_as_one():
-    ports = [free_port(), free_port()]
-    shards = "".join(
-        f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
-        for port in ports
-    )
-    config = f"<remote_servers><both>{shards}</both></remote_servers>"
-    with (
-        Listening(config=config, tcp_port=ports[0]) as one,
-        Listening(config=config, tcp_port=ports[1]) as two,
-    ):
+    with listening_shards() as (one, two):
         for server, first in ((one, 0), (two, 2000)):
             for statement in plain_sql():
                 server.run(statement)

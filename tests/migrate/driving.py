@@ -20,6 +20,10 @@ def granted(grants):
 LACKING = {f"lacks{at}": grant for at, grant in enumerate(GRANTS.split(", "))}
 USERS = {
     "migrator": granted(GRANTS),
+    "cutter": granted(
+        f"TABLE ENGINE ON AggregatingMergeTree, {GRANTS}, CREATE FUNCTION, ALTER PROJECTION, "
+        "ALTER MODIFY COMMENT"
+    ),
     "auditor": "<profile>readonly</profile>" + granted("SELECT"),
     "limited": "<profile>limited</profile>",
     "eccentric": "<profile>odd</profile>",
@@ -31,9 +35,9 @@ USERS = {
 
 
 class Database:
-    def __init__(self, server):
+    def __init__(self, server, name=None):
         self.server = server
-        self.name = f"test_{uuid.uuid4().hex}"
+        self.name = name or f"test_{uuid.uuid4().hex}"
         self.url = f"{server.url}/{self.name}"
 
     def __enter__(self):

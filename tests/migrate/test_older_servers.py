@@ -8,13 +8,14 @@ import pyarrow as pa
 import pytest
 
 import engine
-from writing import audience, day, parquet, sketch
+import manual
+from writing import audience, day, parquet, sketch, sketch_of
 from zetasketch_migrate.clickhouse.session import Session, query_error
 from zetasketch_migrate.clickhouse.sql import assignments, literal
 from zetasketch_migrate.clickhouse.types import STRING
 from zetasketch_migrate.days import Selection
 from zetasketch_migrate.errors import Refusal
-from zetasketch_migrate.plan.plan import Pin, Plan
+from zetasketch_migrate.plan.plan import Pin, Plan, read_plan
 from zetasketch_migrate.progress import Lines
 from zetasketch_migrate.run import run
 from zetasketch_migrate.verify.compare import verify
@@ -94,3 +95,54 @@ def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(place, exp
         plan = replace(plan, columns={"d": Pin(), "until": Pin(STRING), "s": Pin()})
     run(place, plan, Selection())
     assert place.target.session.value("SELECT toString(until) FROM t") == "9999-12-31"
+
+
+def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(place, export):
+    """Under 1,024 users, a count is exact."""
+
+    def users(number, campaign):
+        first = 10 * number + 15 * campaign
+        return range(first, first + 20 * campaign)
+
+    def uniques(days, campaigns=(1, 2, 3)):
+        return len(set().union(*(users(n, c) for n in days for c in campaigns if n in every_day)))
+
+    every_day = [n for n in range(1, 41) if n not in (5, 6)]
+    rows = [
+        {"dte": day(n), "campaign_id": c, "users": sketch_of(users(n, c)), "impressions": 20 * c}
+        for n in every_day[:31]
+        for c in (1, 2, 3)
+    ]
+    parquet(export / "a", rows)
+    session = place.target.session
+    session.run(manual.EVENTS)
+    (export / "plan.toml").write_text(
+        f'version = 1\ntable = "audience"\nsource.paths = ["."]\n{manual.PLAN}'
+    )
+    plan = read_plan(export / "plan.toml")
+    run(place, replace(plan, events=None), Selection())
+    assert not any("hll_count" in note for note in run(place, plan, Selection()).notes)
+    events = (
+        f"('{day(n)} 12:00:00', {c}, {u})"
+        for n in range(31, 41)
+        for c in (1, 2, 3)
+        for u in users(n, c)
+    )
+    session.run(f"INSERT INTO events VALUES {', '.join(events)}")
+    assert verify(place, plan, Selection(), None).differences == []
+
+    def answer(query):
+        return session.using({"optimize_use_projections": 1, "force_optimize_projection": 1}).rows(
+            query
+        )
+
+    march = range(1, 32)
+    assert answer(manual.TOTALS) == [[uniques(march), 29 * 120]]
+    assert answer(manual.DAILY) == [[str(day(n)), uniques([n]), 120] for n in every_day]
+    assert answer(manual.ROLLING) == [
+        [str(day(n)), uniques(range(n - 6, n + 1)), uniques(range(n - 29, n + 1))]
+        for n in every_day
+    ]
+    assert answer(manual.TOP) == [[c, uniques(march, [c]), 29 * 20 * c] for c in (3, 2, 1)]
+    both = uniques(every_day, [1]) + uniques(every_day, [2]) - uniques(every_day, [1, 2])
+    assert answer(manual.OVERLAP) == [[both]]

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import struct
 from base64 import b64encode
 from datetime import date, timedelta
 from decimal import Decimal
@@ -23,17 +24,22 @@ def day(number):
     return date(2026, 3, 1) + timedelta(number - 1)
 
 
-@cache
-def sketch(count, first=0, precision=15, kind="int64"):
-    """HLL_COUNT.INIT of `count` integers, or of their text."""
-    ids = range(first, first + count)
-    if kind == "string":
-        array = b"".join(formats.string(b"%d" % number) for number in ids)
-    else:
-        array = b"".join(number.to_bytes(8, "little") for number in ids)
-    request = b"1\n" + formats.varint(count) + array + bytes([precision])
+def sketch_of(ids, precision=15):
+    """HLL_COUNT.INIT of integers or of bytes."""
+    if not ids:
+        return None
+    kind = "string" if isinstance(ids[0], bytes) else "int64"
+    encode = formats.string if kind == "string" else struct.Struct("<q").pack
+    request = b"1\n" + formats.varint(len(ids)) + b"".join(map(encode, ids)) + bytes([precision])
     reply = reply_to(request, "--function", f"zetasketch_init_{kind}")
     return reply[formats.read_varint(reply, 1)[1] :]
+
+
+@cache
+def sketch(count, first=0, precision=15, kind="int64"):
+    """Of `count` integers, or of their text."""
+    ids = range(first, first + count)
+    return sketch_of([b"%d" % number for number in ids] if kind == "string" else ids, precision)
 
 
 def text_of(count, **options):

@@ -16,11 +16,11 @@ MACHINES = {"amd64": "X86-64", "arm64": "AArch64"}
 
 CLOUD_XML = f"""<functions><function>
     <name>cloud</name>
-    <argument><type>String</type></argument>
+    <argument><name>sketch</name><type>Nullable(String)</type></argument>
     <return_type>{state_type(15)}</return_type>
     <type>executable_pool</type>
     <command>main</command>
-    <format>RowBinary</format>
+    <format>RowBinaryWithNamesAndTypes</format>
     <send_chunk_header>true</send_chunk_header>
 </function></functions>"""
 
@@ -99,7 +99,13 @@ def test_the_other_cpus_tarball_installs_and_check_names_its_cpu(tmp_path):
 def cloud_states(form, folder):
     main = unpack(f"*-cloud-p15-{form}.zip", folder) / OWN / "main"
     with Engine(config=CLOUD_XML, programs=[main]) as engine:
-        return each_bytes(engine, "cloud(s)", SAMPLE)
+        assert (
+            engine.value(
+                "SELECT finalizeAggregation(cloud(materialize(CAST(NULL AS Nullable(String)))))"
+            )
+            == 0
+        )
+        return each_bytes(engine, "cloud(toNullable(s))", SAMPLE)
 
 
 def test_the_large_zip_converts_the_sample_with_no_arguments(tmp_path):

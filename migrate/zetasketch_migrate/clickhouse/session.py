@@ -17,6 +17,7 @@ EXACT: Settings = {
     "limit": 0,
     "offset": 0,
     "final": 0,
+    "optimize_use_projections": 0,
     "read_overflow_mode": "throw",
     "result_overflow_mode": "throw",
     "timeout_overflow_mode": "throw",
