@@ -85,9 +85,9 @@ def key(name: str, kind: str, expression: str) -> Case:
     )
 
 
-def builder(name: str, function: str, source: Source, rows: int, block: int) -> Case:
+def builder(name: str, function: str, source: Source, rows: int, block: int, target: float = 0) -> Case:
     precision = "15" if "init" in function else ""
-    return Case(name, function, source, rows, 15, precision, block, google=True)
+    return Case(name, function, source, rows, 15, precision, block, floor_target=target, google=True)
 
 
 COMPACT, LARGE = f"{CONVERT}15_compact(s)", f"{CONVERT}15(s)"
@@ -98,12 +98,12 @@ CASES = [
     converter("tiny", "tiny", 16384, 2048, (1.25, 60)),
     converter("tiny, compact", "tiny", 2**19, 2048, (3, 150), suffix="_compact"),
     converter("mid", "mid", 16384, 2048, (1.25, 25)),
-    converter("sparse", "sparse", 8192, 1024, (1.5, 10)),
+    converter("sparse", "sparse", 8192, 1024, (1.25, 10)),
     converter("dense", "dense", 8192, 1024, (1.25, 15)),
     converter("fold, dense p = 18", "dense_p18", 1024, 128, (1.25, 15), block=512),
-    converter("mid, compact", "mid", 32768, 2048, suffix="_compact"),
+    converter("mid, compact", "mid", 32768, 2048, (1.5, 0), suffix="_compact"),
     converter("skewed mix", "skewed", 16000, 2000),
-    converter("skewed mix, compact", "skewed", 64000, 2000, suffix="_compact"),
+    converter("skewed mix, compact", "skewed", 64000, 2000, (1.5, 0), suffix="_compact"),
     converter("skewed mix, or_empty", "skewed", 16000, 0, suffix="_or_empty"),
     converter("skewed mix, compact_or_empty", "skewed", 64000, 0, suffix="_compact_or_empty"),
     converter("tiny, hex", "tiny", 16384, 0, (1.5, 0), text="hex(s)"),
@@ -138,7 +138,7 @@ CASES = [
         1024,
         256,
     ),
-    builder("merge, 30 tiny", MERGE, sketch_arrays("tiny", 30), 8192, 2048),
-    builder("merge, 100 skewed", MERGE, sketch_arrays("skewed", 100), 640, 128),
+    builder("merge, 30 tiny", MERGE, sketch_arrays("tiny", 30), 8192, 2048, 2.5),
+    builder("merge, 100 skewed", MERGE, sketch_arrays("skewed", 100), 640, 128, 2.5),
     builder("merge, 30 dense", MERGE, sketch_arrays("dense", 30), 256, 64),
 ]

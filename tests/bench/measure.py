@@ -114,13 +114,12 @@ class Bench:
         return request
 
     def set_floor(self, case: Case, table: str = "full") -> None:
-        """The floor of a compact converter answers with the empty state. Any other answers with
-        the one of our results whose size is nearest the mean."""
+        """The floor answers with the one of our results whose size is nearest the mean."""
         call = f"{case.function}({case.arguments})"
         size = f"length(toString({call}))"
         mean = self.engine.value(f"SELECT avg({size}) FROM {table}")
         typical = f"SELECT {call} FROM {table} ORDER BY abs({size} - {mean}), n LIMIT 1"
-        answer = b"\1\0" if "_compact" in case.function else self.engine.run(typical, "RowBinary")
+        answer = self.engine.run(typical, "RowBinary")
         Path(f"{self.answer}-{case.function}").write_bytes(answer)
         self.engine.run(f"SYSTEM RELOAD FUNCTION floor_{case.function}")
 

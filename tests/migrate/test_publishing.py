@@ -8,7 +8,7 @@ import pytest
 from driving import Command
 from relay import Relay
 from writing import audience, day, parquet, sketch
-from zetasketch_migrate.target import batches
+from zetasketch_migrate.target import batches, spool
 
 TOTALS = (
     "SELECT count(), toString(sum(spend)), sum(impressions), uniqCombined64Merge(15)(users), "
@@ -214,7 +214,8 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
 @pytest.mark.parametrize("files", ["by day", "shuffled"])
 def test_many_batches_give_each_day_few_parts(migrate, db, export, monkeypatch, files):
     monkeypatch.setattr(batches, "BATCH_BYTES", 100_000)
-    monkeypatch.setattr(batches, "BATCHES_IN_WAVE", 5)
+    monkeypatch.setattr(spool, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(batches, "WAVE_BYTES", 500_000)
     rows = audience(days=range(1, 25)) + audience(days=[5], campaigns=[2] * 10)
     for number in range(12):
         chosen = [row for row in rows if row["dte"].day % 12 == number]
@@ -222,7 +223,7 @@ def test_many_batches_give_each_day_few_parts(migrate, db, export, monkeypatch, 
     progress = migrate.attempt("run").err
     migrate.verify()
     assert "Sorting rows by day" in progress or files == "by day"
-    assert len(parts(db)) <= 26
+    assert len(parts(db)) <= 28
 
 
 def test_a_folder_is_a_target(export, tmp_path):

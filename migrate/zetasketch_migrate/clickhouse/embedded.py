@@ -54,7 +54,8 @@ class Embedded(Session):
         self.fetch(sql, "Null", watch)
 
     def save(self, select: str, file: Path) -> None:
-        self.run(f"INSERT INTO FUNCTION file({literal(file)}, Native) {select}")
+        # An INSERT INTO FUNCTION file() would first read all of a file source into memory.
+        self.run(f"SELECT * FROM ({select}) INTO OUTFILE {literal(file)} TRUNCATE FORMAT Native")
 
     def insert(self, table: str, file: Path) -> None:
         self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")

@@ -16,6 +16,7 @@ from .shards import Shard
 Path = tuple[str | None, ...]
 
 _UNSOUND = "!"  # no JSON value starts with it
+_IS_EMPTY = r"match(v, '^{\\s*}$')"
 
 
 def _values_at(path: Path) -> str:
@@ -34,8 +35,8 @@ def _children(path: Path, kind: str) -> str:
     pairs = "JSONExtractKeysAndValuesRaw(v)"
     if not path:
         # Keys that were missed here would be skipped as unknown when the rows are read.
-        sound = f"isValidJSON(v) AND arrayUniq({pairs}.1) = length({pairs})"
-        pairs = f"if({sound}, {pairs}, [('', '{_UNSOUND}')])"
+        is_sound = f"arrayUniq({pairs}.1) = length({pairs}) AND (notEmpty({pairs}) OR {_IS_EMPTY})"
+        pairs = f"arrayConcat({pairs}, arrayResize([('', '{_UNSOUND}')], NOT ({is_sound})))"
     if kind == "[":
         pairs = "arrayMap(element -> ('', element), JSONExtractArrayRaw(v))"
     return (

@@ -9,7 +9,8 @@ from ..clickhouse.sql import Settings
 from ..clickhouse.types import Struct, parse_type, plain
 from ..errors import QueryError, Refusal
 from ..words import named, quoted, shown
-from .reader import Reader, check_same_names, fields_of
+from .base import FILE
+from .reader import Reader, check_same_names, fields_of, read
 from .shards import Shard, for_each
 
 SETTINGS: Settings = {
@@ -36,6 +37,7 @@ class TypedReader(Reader):
         self.session = session.using(SETTINGS)
         self.shards = shards
         self.input_format = shards[0].format
+        shards = self._one_of_each_schema()
         declared = for_each(shards, self._columns)
         check_same_names(shards, [[name for name, _ in own.fields] for own in declared], "")
         first = dict(declared[0].fields)
@@ -47,10 +49,23 @@ class TypedReader(Reader):
                         f"{shown(str(first[name]))} in {shards[0].file.name}; export all files "
                         "from one query"
                     )
-        self.structures = {shard.index: declared[0].columns for shard in shards}
+        self.structures = {shard.index: declared[0].columns for shard in self.shards}
         # Without use_avro_logical_types, BigQuery writes a DATE as a string.
         guessable = ("Date32",) if self.input_format == "Avro" else ()
         self.fields = list(fields_of(declared[0], guessable))
+
+    def _one_of_each_schema(self) -> Sequence[Shard]:
+        """One query reads all of Parquet's footers, which spares a DESCRIBE of each file."""
+        if self.input_format != "Parquet":
+            return self.shards
+        schema = (
+            "arrayMap(c -> (c.path, c.physical_type, c.logical_type, c.max_definition_level, "
+            "c.max_repetition_level), t.columns) AS schema, "
+        )
+        structures = {shard.index: "auto" for shard in self.shards}
+        footers = read("ParquetMetadata", structures, schema, self.shards)
+        found = self.session.rows(f"SELECT min({FILE}) FROM ({footers}) GROUP BY schema")
+        return [shard for shard in self.shards if [shard.index] in found]
 
     def _columns(self, shard: Shard) -> Struct:
         try:

@@ -1,12 +1,13 @@
-"""Divides the days to load into batches that fit in memory, and finds each a cheap way to its rows.
+"""Divides the days to load into batches that fit in memory.
 
-ClickHouse joins small blocks by copying their states a register at a time, which costs more than
-all the rest. So a batch's rows are put in order of their days while they are still sketches, and
-each block is written as it is.
+ClickHouse joins small blocks, and later merges small parts, by copying their states a register at a
+time, which costs more than all the rest. So a batch's rows are put in order of their days while they
+are still sketches, and written as one block, which gives each day one part.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 from pathlib import Path
 
 from ..clickhouse.sql import Settings, literal
@@ -15,10 +16,9 @@ from ..plan.rows import DAY, Rows, value
 from ..progress import Watch
 from ..tally import SourceDay
 
-BATCH_BYTES = 128 << 20
-BLOCK_BYTES = 32 << 20
-BLOCK_ROWS = 1 << 18
-BATCHES_IN_WAVE = 256  # each has an open file while the wave is sorted out
+BATCH_BYTES = 128 << 20  # only a batch of one day is larger
+LEAST_BATCH_BYTES = 24 << 20  # small batches stay in memory that is already mapped
+WAVE_BYTES = 32 << 30  # of the batches that may be on the local disk at a time
 
 
 @dataclass(frozen=True)
@@ -34,18 +34,22 @@ class Batch:
 
     @property
     def settings(self) -> Settings:
-        rows = max(1, min(BLOCK_ROWS, BLOCK_BYTES * self.rows // self.size))
+        """The workers keep the cores busy with small batches, but may wait for a large one."""
+        pieces = -(-self.size // BATCH_BYTES)
+        rows = self.rows if pieces == 1 else max(1, self.rows // pieces // 2)
         return {
             "max_block_size": rows,
             "max_insert_block_size": rows,
             "input_format_parquet_max_block_size": rows,
-            "input_format_max_block_size_bytes": BLOCK_BYTES,
-            "preferred_block_size_bytes": BLOCK_BYTES,
+            "input_format_max_block_size_bytes": BATCH_BYTES // 4,
+            "preferred_block_size_bytes": BATCH_BYTES // 4,
+            **({"max_threads": 1, "max_insert_threads": 1} if pieces == 1 else {}),
         }
 
-    def in_order(self, rows: str) -> str:
+    def select(self, rows: Rows) -> str:
         """Only a batch of one day can be larger than BATCH_BYTES, and it needs no sorting."""
-        return rows if self.size > BATCH_BYTES else f"SELECT * FROM ({rows}) ORDER BY {DAY}"
+        own = rows.select(self.selection, self.files)
+        return own if self.size > BATCH_BYTES else f"SELECT * FROM ({own}) ORDER BY {DAY}"
 
 
 def _joined(days: Mapping[Day, SourceDay]) -> Batch:
@@ -59,13 +63,12 @@ def _joined(days: Mapping[Day, SourceDay]) -> Batch:
 
 
 def batches(days: Mapping[Day, SourceDay]) -> Iterator[Batch]:
-    """Of about equal size, so that the workers end together."""
     total = sum(day.size for day in days.values())
-    fair = total / -(-total // BATCH_BYTES) if total else 0
+    wanted = min(max(total // 64, LEAST_BATCH_BYTES), BATCH_BYTES)
     group: dict[Day, SourceDay] = {}
     size = 0
     for number, day in days.items():
-        if group and (size >= fair or size + day.size > BATCH_BYTES):
+        if group and (size >= wanted or size + day.size > BATCH_BYTES):
             yield _joined(group)
             group, size = {}, 0
         group[number] = day
@@ -75,36 +78,13 @@ def batches(days: Mapping[Day, SourceDay]) -> Iterator[Batch]:
 
 
 def waves(every: Sequence[Batch]) -> Iterator[Sequence[Batch]]:
-    for start in range(0, len(every), BATCHES_IN_WAVE):
-        yield every[start : start + BATCHES_IN_WAVE]
+    ends = accumulate(batch.size for batch in every)
+    for _, wave in groupby(zip(every, ends, strict=True), lambda own: own[1] // WAVE_BYTES):
+        yield [batch for batch, _ in wave]
 
 
 def scattered(rows: Rows, wave: Sequence[Batch]) -> list[Batch]:
     """The batches that would read files that are mostly other days', if that adds up."""
     sizes = rows.source.file_sizes
     thin = [b for b in wave if sum(sizes[b.files.start : b.files.stop]) > 1.5 * b.size]
-    return thin if sum(batch.size for batch in thin) > BATCH_BYTES else []
-
-
-def sort_out(rows: Rows, wave: Sequence[Batch], folder: Path, watch: Watch) -> dict[Batch, Path]:
-    """Reads the source once, and writes each batch's rows to a file of its own."""
-    days = [day for batch in wave for day in batch.days]
-    owners = [batch.days[0] for batch in wave for _ in batch.days]
-    files = range(min(b.files.start for b in wave), max(b.files.stop for b in wave))
-    values = "".join(f"{value(at)}, " for at in range(len(rows.layout.columns)))
-    rows.source.session.using(
-        {"min_insert_block_size_rows": 0, "min_insert_block_size_bytes": 0}
-    ).run(
-        f"INSERT INTO FUNCTION file({literal(folder / 'rows{_partition_id}')}, "
-        f"RowBinaryWithNamesAndTypes) PARTITION BY transform({DAY}, {days}, {owners}, toUInt32(0)) "
-        f"SELECT {values}{DAY} FROM ({rows.select(Selection(frozenset(days)), files)})",
-        watch,
-    )
-    return {batch: folder / f"rows{batch.days[0]}" for batch in wave}
-
-
-def batch_rows(rows: Rows, batch: Batch, file: Path | None) -> str:
-    """A query for value(i), from the file that sort_out() gave, or else from the source."""
-    if file:
-        return batch.in_order(f"SELECT * FROM file({literal(file)}, RowBinaryWithNamesAndTypes)")
-    return batch.in_order(rows.select(batch.selection, batch.files))
+    return thin if len(thin) > 2 or any(batch.size > BATCH_BYTES for batch in thin) else []

@@ -25,6 +25,7 @@ SETTINGS: Settings = {
     "max_partitions_per_insert_block": 0,
     # Equal blocks are equal rows, and an INSERT is done when it returns.
     "insert_deduplicate": 0,
+    "deduplicate_insert": "disable",
     "async_insert": 0,
     "max_table_size_to_drop": 0,
     "max_partition_size_to_drop": 0,

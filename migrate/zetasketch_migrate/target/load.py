@@ -1,9 +1,9 @@
 """Converts days into a staging table, checks them there, and publishes them."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from pathlib import Path
+from contextlib import contextmanager
 
 from ..days import Day, Selection, day_text
 from ..errors import MigrationError
@@ -11,11 +11,22 @@ from ..plan.rows import DAY, Rows, converted
 from ..tally import SourceDay, Tally, difference, stored_rows, tally_table
 from ..words import indented, listed
 from ..workplace import Workplace
-from .batches import Batch, batch_rows, batches, scattered, sort_out, waves
+from .batches import Batch, batches, scattered, waves
 from .history import SETTINGS, History
 from .publishing import publisher
+from .spool import drop_spool, spooled
 
 MOST_WORKERS = 4  # each holds a batch in memory, as sketches and as states
+
+
+@contextmanager
+def _workers() -> Iterator[ThreadPoolExecutor]:
+    """After a failure, no further batch begins."""
+    workers = ThreadPoolExecutor(min(MOST_WORKERS, (os.cpu_count() or 1) + 1))  # one often waits
+    try:
+        yield workers
+    finally:
+        workers.shutdown(cancel_futures=True)
 
 
 class Loader:
@@ -36,41 +47,33 @@ class Loader:
         self._batches = list(batches({day: own for day, own in days.items() if own.tally.rows}))
         self._emptied = [day for day, own in days.items() if not own.tally.rows]
 
-    def statements(self) -> list[str]:
-        """What load() comes to, less its temporary files and its checks."""
-        layout = self._rows.layout
-        return [
-            statement
-            for batch in self._batches
-            for statement in (
-                f"INSERT INTO {self._table} "
-                f"{converted(layout, batch_rows(self._rows, batch, None))}",
-                *self._publisher.statements(batch.days),
-            )
-        ]
+    def statements(self) -> Iterator[str]:
+        """What load() comes to, less its temporary copies and its checks."""
+        for batch in self._batches:
+            yield f"INSERT INTO {self._table} {converted(self._rows.layout, batch.select(self._rows))}"
+            yield from self._publisher.statements(batch.days)
 
     def load(self) -> None:
+        if self._history.target.folder:
+            drop_spool(self._place.local)  # a dead run's
         if self._emptied:
             self._publisher.empty(self._emptied)
         progress = self._place.progress
         total, done = sum(batch.size for batch in self._batches), 0
         for wave in waves(self._batches):
-            files: dict[Batch, Path] = {}
-            if thin := scattered(self._rows, wave):
-                with progress.step("Sorting rows by day") as watch, self._rows.source.reading():
-                    files = sort_out(self._rows, thin, self._place.scratch, watch)
-            threads = ThreadPoolExecutor(min(MOST_WORKERS, os.cpu_count() or 1))
-            try:
-                with progress.step("Converting, checking and publishing") as watch:
-                    for loaded in as_completed(
-                        threads.submit(self._load, batch, files.get(batch)) for batch in wave
-                    ):
-                        self._publisher.add(loaded.result().days)
-                        done += loaded.result().size
-                        watch(done / total)
-                    self._publisher.finish()
-            finally:
-                threads.shutdown(cancel_futures=True)
+            with (
+                spooled(self._rows, scattered(self._rows, wave), progress) as copies,
+                progress.step("Converting, checking and publishing") as watch,
+                _workers() as workers,
+            ):
+                for loaded in as_completed(
+                    workers.submit(self._load, batch, copies.get(batch) or [batch.select(self._rows)])
+                    for batch in wave
+                ):
+                    self._publisher.add(loaded.result().days)
+                    done += loaded.result().size
+                    watch(done / total)
+            self._publisher.finish()
         if self._days:
             self._check_published()
 
@@ -86,15 +89,16 @@ class Loader:
                 "with --replace"
             )
 
-    def _load(self, batch: Batch, file: Path | None) -> Batch:
-        self._convert(batch, file)
+    def _load(self, batch: Batch, pieces: list[str]) -> Batch:
+        for rows in pieces:
+            self._convert(batch, rows)
         self._check(batch)
         return batch
 
-    def _convert(self, batch: Batch, file: Path | None) -> None:
+    def _convert(self, batch: Batch, rows: str) -> None:
         source, target = self._rows.source, self._history.session.using(batch.settings)
         session = source.session.using({**SETTINGS, **batch.settings})
-        select = converted(self._rows.layout, batch_rows(self._rows, batch, file))
+        select = converted(self._rows.layout, rows)
         with source.reading():
             if session.place == target.place:
                 session.run(f"INSERT INTO {self._table} {select}")
@@ -103,8 +107,6 @@ class Loader:
                 session.save(select, states)
                 target.insert(self._table, states)
                 states.unlink()
-        if file:
-            file.unlink()
 
     def _check(self, batch: Batch) -> None:
         layout = self._rows.layout

@@ -56,6 +56,7 @@ class FolderPublisher(Publisher):
         kept = sorted(self._history.days() - set(days))
         return [
             f"CREATE TABLE {tables.sql(aside)} AS {tables.history} {tables.mark_history(layout)}",
+            f"SYSTEM STOP MERGES {tables.sql(aside)}",  # the run would only wait for them to stop
             *([tables.replace_days(aside, tables.history_name, layout, kept)] if kept else []),
             tables.replace_days(aside, self._staging, layout, days),
             f"EXCHANGE TABLES {tables.sql(aside)} AND {tables.history}",
