@@ -3,15 +3,16 @@
 #include "base/bytes.h"
 #include "hll/entries.h"
 
-enum {
-    /* New entries wait unsorted until there are as many as settled ones, and at least this many. */
-    LEAST_WAITING = 4096
-};
+/* New entries wait unsorted until there are as many as settled ones, and at least this many. Most
+ * unions end or turn dense before then, and so sort once or never. */
+static size_t least_waiting(unsigned precision) {
+    return zs_bucket_count(ZS_MAX(12U, ZS_MIN(precision, 15U)));
+}
 
 void zs_union_begin(zs_union *set) {
     set->hll = (zs_hll){
         .precision = ZS_MAX_PRECISION, .sparse_precision = ZS_MAX_SPARSE_PRECISION, .empty = true};
-    set->settle_at = LEAST_WAITING;
+    set->settle_at = least_waiting(ZS_MAX_PRECISION);
 }
 
 /* Replaces the contents with their registers at a precision. */
@@ -54,6 +55,7 @@ zs_status zs_union_lower(zs_core *core, zs_union *set, unsigned precision,
     } else if (sparse_precision != 0) {
         coarsen(hll->entries, hll->entry_count, precision, sparse_precision, hll->entries);
     }
+    set->settle_at = ZS_MIN(set->settle_at, hll->entry_count + least_waiting(precision));
     hll->ascending = 0;
     hll->precision = precision;
     hll->sparse_precision = sparse_precision;
@@ -69,7 +71,7 @@ zs_status zs_union_settle(zs_core *core, zs_union *set) {
         return make_dense(core, set, hll->precision);
     }
     const size_t doubled = ZS_MIN(2 * hll->entry_count, zs_bucket_count(hll->precision));
-    set->settle_at = ZS_MAX(doubled, hll->entry_count + LEAST_WAITING);
+    set->settle_at = ZS_MAX(doubled, hll->entry_count + least_waiting(hll->precision));
     return ZS_OK;
 }
 
@@ -110,12 +112,20 @@ zs_status zs_union_add_hashes(zs_core *core, zs_union *set, const uint64_t *hash
     return ZS_OK;
 }
 
-static zs_status add_entries(zs_core *core, zs_union *set, const uint32_t *entries, size_t count) {
+static zs_status add_entries(zs_core *core, zs_union *set, const zs_hll *other) {
     zs_hll *const hll = &set->hll;
+    const bool is_finer =
+        other->precision != hll->precision || other->sparse_precision != hll->sparse_precision;
+    const uint32_t *entries = other->entries;
+    size_t count = other->entry_count;
     for (size_t room = 1; count > 0 && room > 0; entries += room, count -= room) {
         ZS_TRY(make_room(core, set, count, &room));
-        coarsen(entries, room, hll->precision, hll->sparse_precision,
-                hll->entries + hll->entry_count);
+        uint32_t *const end = hll->entries + hll->entry_count;
+        if (is_finer) {
+            coarsen(entries, room, hll->precision, hll->sparse_precision, end);
+        } else {
+            zs_copy((uint8_t *)end, (const uint8_t *)entries, room * sizeof *entries);
+        }
         hll->entry_count += room;
     }
     zs_registers_raise(core->kernels, set->registers.data, hll->precision, entries, count);
@@ -131,7 +141,7 @@ static void keep_highest(uint8_t *restrict ours, const uint8_t *restrict theirs,
 zs_status zs_union_add(zs_core *core, zs_union *set, const zs_hll *other) {
     ZS_TRY(zs_union_lower(core, set, other->precision, other->sparse_precision));
     if (other->registers == NULL) {
-        return add_entries(core, set, other->entries, other->entry_count);
+        return add_entries(core, set, other);
     }
     const unsigned precision = set->hll.precision;
     ZS_TRY(make_dense(core, set, precision));

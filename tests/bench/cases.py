@@ -85,9 +85,13 @@ def key(name: str, kind: str, expression: str) -> Case:
     )
 
 
-def builder(name: str, function: str, source: Source, rows: int, block: int, target: float = 0) -> Case:
+def builder(
+    name: str, function: str, source: Source, rows: int, block: int, target: float = 0
+) -> Case:
     precision = "15" if "init" in function else ""
-    return Case(name, function, source, rows, 15, precision, block, floor_target=target, google=True)
+    return Case(
+        name, function, source, rows, 15, precision, block, floor_target=target, google=True
+    )
 
 
 COMPACT, LARGE = f"{CONVERT}15_compact(s)", f"{CONVERT}15(s)"

@@ -1,4 +1,4 @@
-"""Exports of the benchmark's sketches, written as BigQuery would: in numbered files of mixed days."""
+"""Exports of the benchmark's sketches, as BigQuery writes them: in numbered files of mixed days."""
 
 import math
 from dataclasses import dataclass
@@ -48,7 +48,8 @@ class Export:
             start = number * each % (size - each + 1)
             engine.run(
                 f"INSERT INTO FUNCTION file({literal(path)}, {self.format}) "
-                f"SELECT {self._columns(workloads)} FROM (SELECT p.n - {start} + {number * each} AS n, s "
+                f"SELECT {self._columns(workloads)} FROM (SELECT p.n - {start} + "
+                f"{number * each} AS n, s "
                 f"FROM piece AS p WHERE p.n BETWEEN {start} AND {start + each - 1}) SETTINGS "
                 "output_format_parquet_compression_method = 'snappy', "
                 "output_format_parquet_max_dictionary_size = 1, "

@@ -100,6 +100,7 @@ class Bench:
         self.engine = Engine(
             config=config_for(self.answer, self.rivals), programs=[FLOOR, *self.rivals.values()]
         )
+        self.engine.add_plain_sql(PRECISIONS)
         self.workloads = Workloads(self.engine, seed)
         self.google = Google()
 

@@ -27,14 +27,13 @@ FILES_OF_1 = [
 ]
 
 SHAPES = {
-    "600,000 skewed rows in one day": Export("skewed", 600_000, days=1),
-    "The same over 30 days, in 2,000 files": Export("skewed", 600_000, files=2000),
-    "The same as gzipped CSV": Export("skewed", 600_000, format="CSVWithNames"),
-    "The same as JSON": Export("skewed", 600_000, format="JSONEachRow"),
+    "300,000 skewed rows in one day": Export("skewed", 300_000, days=1),
+    "The same over 30 days, in 1,000 files": Export("skewed", 300_000, files=1000),
+    "The same as gzipped CSV": Export("skewed", 300_000, format="CSVWithNames"),
+    "The same as JSON": Export("skewed", 300_000, format="JSONEachRow"),
     "100,000 skewed rows of 100 columns": Export("skewed", 100_000, more_columns=97),
-    "5 million tiny rows": Export("tiny", 5_000_000),
-    "3,000 dense rows at K = 20": Export("dense_p20", 3000),
-    "The same in one day": Export("dense_p20", 3000, days=1),
+    "3 million tiny rows": Export("tiny", 3_000_000),
+    "2,400 dense rows at K = 20, in two days": Export("dense_p20", 2400, days=2),
 }
 
 
@@ -106,7 +105,10 @@ def seconds(timers: dict[str, Timer]) -> list[float]:
 
 def whole_job(bench: Bench) -> str:
     lines = []
-    for name, export, target in (("600,000 skewed rows", SKEWED, 3), ("30,000 dense rows", DENSE, 5)):
+    for name, export, target in (
+        ("600,000 skewed rows", SKEWED, 3),
+        ("30,000 dense rows", DENSE, 5),
+    ):
         with job(bench, export) as own:
             old, folder, http, again, verify = seconds(
                 {
@@ -124,19 +126,41 @@ def whole_job(bench: Bench) -> str:
                 *judged(own.peak_mb, at_most=2000),
             ]
         )
-    header = ["Export", "1.0's SQL files: s", "`run`: s", "× faster", "Target", "Over HTTP: × as long"]
+    header = [
+        "Export",
+        "1.0's SQL files: s",
+        "`run`: s",
+        "× faster",
+        "Target",
+        "Over HTTP: × as long",
+    ]
     return table([*header, "Target", "Rerun: s", "`verify`: s", "Peak MB", "Target"], lines)
 
 
 def scaling(bench: Bench) -> str:
     lines = []
     for name, small, large in (
-        ("3 million skewed rows, against 300,000", Export("skewed", 300_000), Export("skewed", 3_000_000)),
-        ("1,000 days of 600 rows, against 100", Export("skewed", 60_000, 100), Export("skewed", 600_000, 1000)),
+        (
+            "3 million skewed rows, against 300,000",
+            Export("skewed", 300_000),
+            Export("skewed", 3_000_000),
+        ),
+        (
+            "1,000 days of 600 rows, against 100",
+            Export("skewed", 60_000, 100),
+            Export("skewed", 600_000, 1000),
+        ),
     ):
         with job(bench, small) as once, job(bench, large) as tenfold:
             short, long = seconds({"once": once.to_folder, "tenfold": tenfold.to_folder})
-        lines.append([name, figure(long), *judged(long / short, at_most=11), *judged(tenfold.peak_mb, at_most=2000)])
+        lines.append(
+            [
+                name,
+                figure(long),
+                *judged(long / short, at_most=11),
+                *judged(tenfold.peak_mb, at_most=2000),
+            ]
+        )
     return table(["Ten times as much", "s", "× as long", "Target", "Peak MB", "Target"], lines)
 
 

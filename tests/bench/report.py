@@ -1,4 +1,4 @@
-"""The tables and the chart of docs/performance.md."""
+"""The benchmark's tables."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -103,25 +103,19 @@ def libraries_table(results: list[Result]) -> str:
     )
 
 
-def draw_chart(results: list[Result], path: Path) -> None:
-    shown = [r for r in results if r.case.baseline_target]
-    chart = Figure(figsize=(8, 4), layout="constrained")
-    axes = chart.subplots()
-    bars = (
-        ("baseline", "plain converter", "#d9a066"),
-        ("ours", "zetasketch-udf", "#1f6fb2"),
-        ("floor", "UDF that converts nothing", "#b8b8b8"),
+def short_table(results: list[Result]) -> str:
+    return table(
+        ["Workload", "Function", "µs a row", "× the floor", "Target"],
+        (
+            [
+                r.case.name,
+                "`" + r.case.function.replace("zetasketch_to_uniq_combined64", "…") + "`",
+                *times(r, ("select", "ours")),
+                *judged(ratio(r, "select", "ours", "floor"), at_most=r.case.floor_target),
+            ]
+            for r in results
+        ),
     )
-    for offset, (name, label, color) in enumerate(bars):
-        values = [r.times["select", name] for r in shown]
-        places = [row + (offset - 1) * 0.28 for row in range(len(shown))]
-        drawn = axes.barh(places, values, 0.27, label=label, color=color)
-        axes.bar_label(drawn, list(map(figure, values)), padding=3, fontsize=8)
-    axes.set_yticks(range(len(shown)), [r.case.name for r in shown])
-    axes.set(xscale="log", xlabel="µs per row in SELECT … FORMAT Null, one thread (log scale)")
-    axes.invert_yaxis()
-    chart.legend(frameon=False, loc="outside upper center", ncols=len(bars))
-    save_chart(chart, path)
 
 
 def save_chart(chart: Figure, path: Path) -> None:
@@ -131,9 +125,18 @@ def save_chart(chart: Figure, path: Path) -> None:
         chart.savefig(path, metadata={"Date": None})
 
 
+def without_targets(text: str) -> str:
+    rows = [line.split("|") for line in text.splitlines()]
+    kept = [at for at, heading in enumerate(rows[0]) if heading.strip() != "Target"]
+    return "\n".join("|".join(row[at] for at in kept) for row in rows)
+
+
 def fill(docs: Path, name: str, text: str) -> None:
-    """Replaces what stands between <!-- name --> and <!-- end -->, on the page that has it."""
+    """Replaces what stands between <!-- name --> and <!-- end -->, if a page has that."""
     start, end = f"<!-- {name} -->\n", "<!-- end -->"
-    (page,) = (page for page in docs.glob("*.md") if start in page.read_text())
-    before, _, rest = page.read_text().partition(start)
-    page.write_text(f"{before}{start}\n{text}\n\n{rest[rest.index(end) :]}")
+    for page in docs.glob("*.md"):
+        before, found, rest = page.read_text().partition(start)
+        if found:
+            page.write_text(
+                f"{before}{start}\n{without_targets(text)}\n\n{rest[rest.index(end) :]}"
+            )

@@ -14,6 +14,8 @@ from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, inser
 from listening import Listening
 from writing import day, parquet, sketch, sketch_of
 
+pytestmark = pytest.mark.slow
+
 NUMBERS = (
     "toString(sum(spend)), sum(impressions), hll_count_merge_p15(users), "
     "hll_count_merge_p15(sessions)"

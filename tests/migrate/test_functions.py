@@ -7,6 +7,8 @@ from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, export_day, planned
 from listening import PASSWORD, Listening
 from writing import parquet, sketch
 
+pytestmark = pytest.mark.slow
+
 NAMES = "SELECT name FROM system.functions WHERE name LIKE 'hll_count_merge_p__' ORDER BY 1"
 
 

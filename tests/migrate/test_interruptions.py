@@ -14,6 +14,8 @@ from engine import Engine
 from relay import Gate, Relay
 from writing import audience, parquet, sketch
 
+pytestmark = pytest.mark.slow
+
 DAYS = range(1, 13)
 
 
@@ -164,7 +166,6 @@ def test_a_folder_that_another_program_has_open_is_refused(export):
     assert (status, "one program at a time" in err) == (1, True), err
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("target", ["server", "folder"])
 def test_a_run_killed_at_twenty_random_moments_leaves_each_day_old_or_new(db, tmp_path, target):
     to = db.url if target == "server" else tmp_path / "database"

@@ -212,18 +212,20 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
 
 
 @pytest.mark.parametrize("files", ["by day", "shuffled"])
-def test_many_batches_give_each_day_few_parts(migrate, db, export, monkeypatch, files):
+def test_many_batches_give_each_small_day_one_part(migrate, db, export, monkeypatch, files):
     monkeypatch.setattr(batches, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(spool, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(batches, "WAVE_BYTES", 500_000)
-    rows = audience(days=range(1, 25)) + audience(days=[5], campaigns=[2] * 10)
+    rows = [{"dte": day(n), "s": sketch(40_000, n * 10**6)} for n in range(1, 25)] * 2
+    rows = rows[::2] + rows[1::2][::-1] + [rows[4]] * 10
     for number in range(12):
         chosen = [row for row in rows if row["dte"].day % 12 == number]
         parquet(export / f"f{number:02}", chosen if files == "by day" else rows[number::12])
     progress = migrate.attempt("run").err
     migrate.verify()
     assert "Sorting rows by day" in progress or files == "by day"
-    assert len(parts(db)) <= 28
+    small_days = [name[:8] for name in parts(db) if not name.startswith("20260305")]
+    assert len(small_days) == len(set(small_days)) == 23
 
 
 def test_a_folder_is_a_target(export, tmp_path):

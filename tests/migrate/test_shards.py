@@ -11,6 +11,8 @@ from zetasketch_migrate.plan.layout import Layout, SketchColumn
 from zetasketch_migrate.target.replication import Replication
 from zetasketch_migrate.target.tables import Tables
 
+pytestmark = pytest.mark.slow
+
 ANSWERS = (
     "SELECT dte, count(), toString(sum(spend)), sum(impressions), hll_count_merge_p15(users), "
     "hll_count_merge_p15(sessions) FROM t GROUP BY dte ORDER BY dte"

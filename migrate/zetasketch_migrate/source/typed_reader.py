@@ -64,7 +64,10 @@ class TypedReader(Reader):
         )
         structures = {shard.index: "auto" for shard in self.shards}
         footers = read("ParquetMetadata", structures, schema, self.shards)
-        found = self.session.rows(f"SELECT min({FILE}) FROM ({footers}) GROUP BY schema")
+        try:
+            found = self.session.rows(f"SELECT min({FILE}) FROM ({footers}) GROUP BY schema")
+        except QueryError:
+            return self.shards  # it does not say which file is damaged, but a DESCRIBE will
         return [shard for shard in self.shards if [shard.index] in found]
 
     def _columns(self, shard: Shard) -> Struct:

@@ -1,19 +1,17 @@
 """Divides the days to load into batches that fit in memory.
 
 ClickHouse joins small blocks, and later merges small parts, by copying their states a register at a
-time, which costs more than all the rest. So a batch's rows are put in order of their days while they
-are still sketches, and written as one block, which gives each day one part.
+time, which costs more than all the rest. So a batch's rows are put in order of their days while
+they are still sketches, and written as one block, which gives each day one part.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
-from pathlib import Path
 
-from ..clickhouse.sql import Settings, literal
+from ..clickhouse.sql import Settings
 from ..days import Day, Selection
-from ..plan.rows import DAY, Rows, value
-from ..progress import Watch
+from ..plan.rows import DAY, Rows
 from ..tally import SourceDay
 
 BATCH_BYTES = 128 << 20  # only a batch of one day is larger

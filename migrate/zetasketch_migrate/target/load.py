@@ -50,7 +50,10 @@ class Loader:
     def statements(self) -> Iterator[str]:
         """What load() comes to, less its temporary copies and its checks."""
         for batch in self._batches:
-            yield f"INSERT INTO {self._table} {converted(self._rows.layout, batch.select(self._rows))}"
+            yield (
+                f"INSERT INTO {self._table} "
+                f"{converted(self._rows.layout, batch.select(self._rows))}"
+            )
             yield from self._publisher.statements(batch.days)
 
     def load(self) -> None:
@@ -67,7 +70,9 @@ class Loader:
                 _workers() as workers,
             ):
                 for loaded in as_completed(
-                    workers.submit(self._load, batch, copies.get(batch) or [batch.select(self._rows)])
+                    workers.submit(
+                        self._load, batch, copies.get(batch) or [batch.select(self._rows)]
+                    )
                     for batch in wave
                 ):
                     self._publisher.add(loaded.result().days)

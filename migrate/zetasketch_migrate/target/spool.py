@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from itertools import accumulate
 
 from ..clickhouse.session import Session
-from ..clickhouse.sql import Settings
 from ..days import Selection
 from ..plan.rows import DAY, Rows, value
 from ..progress import Progress
