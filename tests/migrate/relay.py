@@ -8,18 +8,26 @@ from contextlib import suppress
 class Relay:
     """`before(data)` sees all that a client sends, before the server does."""
 
-    def __init__(self, db, before=lambda data: None):
+    def __init__(self, db, before=lambda data: None, tls=None):
+        """`tls` is a server's SSLContext, for a relay that speaks https."""
+        self._tls = tls
         self._port = db.server.port
         self._before = before
         self._sockets = [socket.create_server(("127.0.0.1", 0))]
         self._is_cut = False
-        self.url = f"http://127.0.0.1:{self._sockets[0].getsockname()[1]}/{db.name}"
+        self.url = (
+            f"http{'s' * bool(tls)}://127.0.0.1:{self._sockets[0].getsockname()[1]}/{db.name}"
+        )
         threading.Thread(target=self._accept, daemon=True).start()
 
     def _accept(self):
         with suppress(OSError):
             while True:
                 client, _ = self._sockets[0].accept()
+                if self._tls:
+                    client = self._tls.wrap_socket(
+                        client, server_side=True, do_handshake_on_connect=False
+                    )
                 server = socket.create_connection(("127.0.0.1", self._port))
                 self._sockets += [client, server]
                 for way in ((client, server, self._before), (server, client, len)):

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import ssl
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import pytest
 
 from driving import LACKING, Command, call
 from listening import PASSWORD, free_port
+from relay import Relay
 from writing import audience, parquet
 from zetasketch_migrate import cli
 from zetasketch_migrate.progress import Lines
@@ -63,6 +65,24 @@ def test_a_missing_database_is_made_by_run_only(migrate, db):
     migrate.refuses("has no migrated table", name="verify")
     migrate.run()
     assert len(db.partitions()) == 3
+
+
+def test_https_needs_a_certificate_that_is_trusted(migrate, db, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = (
+        "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext "
+        "subjectAltName=IP:127.0.0.1"
+    )
+    subprocess.run(
+        [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
+    )
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with Relay(db, tls=tls) as relay:
+        migrate = migrate.into(relay.url.replace("://", "://migrator@"))
+        migrate.refuses("certificate verify failed")
+        monkeypatch.setenv("CLICKHOUSE_CA_CERT", str(certificate))
+        migrate.run_and_verify()
 
 
 def test_a_wrong_password_is_named(migrate, db, monkeypatch):

@@ -1,6 +1,7 @@
 """Reruns, corrections, and the tables that are not ours."""
 
 import json
+import random
 from decimal import Decimal
 
 import pytest
@@ -216,8 +217,9 @@ def test_many_batches_give_each_small_day_one_part(migrate, db, export, monkeypa
     monkeypatch.setattr(batches, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(spool, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(batches, "WAVE_BYTES", 500_000)
-    rows = [{"dte": day(n), "s": sketch(40_000, n * 10**6)} for n in range(1, 25)] * 2
-    rows = rows[::2] + rows[1::2][::-1] + [rows[4]] * 10
+    rows = [{"dte": day(n), "s": sketch(40_000, n * 10**6)} for n in range(1, 25)]
+    rows = rows * 2 + [rows[4]] * 10
+    random.Random(1).shuffle(rows)
     for number in range(12):
         chosen = [row for row in rows if row["dte"].day % 12 == number]
         parquet(export / f"f{number:02}", chosen if files == "by day" else rows[number::12])

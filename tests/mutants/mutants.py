@@ -72,7 +72,7 @@ MUTANTS = [
         "zs_histogram_size(k)) != 0 ||",
         "4) != 0 ||",
     ),
-    ("no check of lineage", "state/decode.c", "misfits != 0", "false"),
+    ("no check of lineage", "state/decode.c", "misfitting += !fits", "misfitting += 0"),
     ("no check of value types", "api/build.c", "build->value_type != type", "false"),
     (
         "sparse entries beside dense data are lost",
@@ -86,7 +86,7 @@ MUTANTS = [
         "least = ZS_MIN(entry, least | -(uint32_t)is_new)",
         "least = is_new ? entry : ZS_MAX(entry, least)",
     ),
-    ("five neighbours for the bias", "hll/estimate.c", "taken < 6", "taken < 5"),
+    ("five neighbours for the bias", "hll/estimate.c", "taken < ZS_BIAS_POINTS", "taken < 5"),
     ("an estimate that rounds down", "hll/estimate.c", "estimate + 0.5", "estimate"),
     ("a wrong threshold at precision 13", "hll/estimate.c", "6500", "7500"),
     (

@@ -55,7 +55,12 @@ class Embedded(Session):
 
     def save(self, select: str, file: Path) -> None:
         # An INSERT INTO FUNCTION file() would first read all of a file source into memory.
-        self.run(f"SELECT * FROM ({select}) INTO OUTFILE {literal(file)} TRUNCATE FORMAT Native")
+        # The default level of LZ4 is its slow, thorough kind.
+        compression = "COMPRESSION 'lz4' LEVEL 1" if file.suffix == ".lz4" else ""
+        self.run(
+            f"SELECT * FROM ({select}) INTO OUTFILE {literal(file)} TRUNCATE {compression} "
+            f"FORMAT Native"
+        )
 
     def insert(self, table: str, file: Path) -> None:
         self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")
