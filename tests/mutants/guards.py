@@ -81,7 +81,7 @@ GUARDS = [
     ("events: any cut-over", "live/setup.py",
      "if last_missed >= events.cut_over:", "if False:", "cut_over_must_be_later"),
     ("events: sums from both sides", "target/views.py",
-     "        if not self.events:\n            return total", "        return total", "keeps_the_days_other"),
+     "if not self.events:\n            return total", "return total", "keeps_the_days_other"),
     ("events: strangers pass", "verify/live.py",
      "STRANGERS_ALLOWED = 0.05", "STRANGERS_ALLOWED = 1", "wrong_spelling"),
     ("shards: the order of --to counts", "target/shards.py",

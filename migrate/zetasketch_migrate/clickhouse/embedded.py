@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from .. import binary
-from ..errors import Refusal
+from ..errors import QueryError, Refusal
 from ..progress import Watch
 from ..scratch import PREFIX
 from .session import Session, query_error
@@ -66,7 +66,8 @@ class Embedded(Session):
         self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")
 
     def cancel_queries(self) -> None:
-        self._query("KILL QUERY WHERE query NOT LIKE 'KILL%' ASYNC", "Null", None)
+        with suppress(QueryError):  # ClickHouse 26.12 calls it an error that none is running
+            self._query("KILL QUERY WHERE query NOT LIKE 'KILL%' ASYNC", "Null", None)
 
 
 @contextmanager
