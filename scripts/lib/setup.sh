@@ -87,17 +87,19 @@ need_engines() {
 }
 
 # need_migrate: the binary and the packages of migrate/, for this shell's Python programs.
+# MIGRATE_ENGINE chooses the version of its embedded ClickHouse.
 need_migrate() {
+    local engine=${MIGRATE_ENGINE:-26.9}
     mkdir -p build
     (
         flock 9 # two runs may start at once
         [[ -x dist/zetasketch-udf &&
             ! $(find CMakeLists.txt cmake include proto src -newer dist/zetasketch-udf) ]] ||
             scripts/build
-        need_engines 26.9
+        need_engines "$engine"
         need_python migrate
     ) 9>build/setup.lock
-    export PYTHONPATH=$PWD/migrate:$PWD/build/engines/26.9
+    export PYTHONPATH=$PWD/migrate:$PWD/build/engines/$engine
     export ZETASKETCH_BINARY=${ZETASKETCH_BINARY:-$PWD/dist/zetasketch-udf}
 }
 

@@ -180,6 +180,8 @@ def plain(kind: Type) -> Type:
 def _plain_scalar(kind: Scalar) -> Scalar:
     if kind.name.startswith("Enum") or kind.name == "Nothing":
         return STRING
+    if kind.name == "Time64":  # Parquet's TIME from 26.12 on; the table must not depend on that
+        kind = replace(kind, name="DateTime64")
     if kind.is_time:
         scale = kind.arguments[:1] if kind.name == "DateTime64" else ()
         return Scalar(kind.name, (*scale, "'UTC'"))

@@ -77,6 +77,9 @@ class TypedReader(Reader):
             if shard.format == "Avro" and "Wrong precision" in str(error):
                 self._refuse_bignumeric(shard)
             raise
+        # ClickHouse 26.12 describes the type, and fails on it later.
+        if shard.format == "Avro" and any("Decimal(77," in kind for _, kind, *_ in described):
+            self._refuse_bignumeric(shard)
         return Struct(tuple((name, plain(parse_type(kind))) for name, kind, *_ in described))
 
     def _refuse_bignumeric(self, shard: Shard) -> None:
