@@ -64,11 +64,11 @@ def statements(history: History, layout: Layout, events: Events) -> list[str]:
             f"the two must not mix. To start again, drop {quoted(tables.feed_name)} and then "
             f"{quoted(tables.live_name)}, and choose a later cut_over"
         )
-    todo = []
+    missing = []
     if not stored:
-        todo.append(_create_table(history, layout, events))
+        missing.append(_create_table(history, layout, events))
     elif stored != events:
-        todo.append(
+        missing.append(
             f"ALTER TABLE {tables.live} MODIFY {tables.comment('live', events=asdict(events))}"
         )
 
@@ -77,13 +77,13 @@ def statements(history: History, layout: Layout, events: Events) -> list[str]:
         raise Refusal(f"{quoted(tables.feed_name)} has lost its table; drop it too")
     if feed:
         _check_cut_over(events, feed["last_missed"])
-        return todo
+        return missing
     last_missed = int(
         history.session.value(f"SELECT max({events.day(layout)}) {events.rows}") or NO_DAY
     )
     _check_cut_over(events, last_missed)
     return [
-        *todo,
+        *missing,
         f"CREATE MATERIALIZED VIEW IF NOT EXISTS {tables.sql(tables.feed_name)} TO {tables.live} "
         f"AS ({events.select(layout)}) {tables.comment('feed', last_missed=last_missed)}",
     ]
