@@ -45,6 +45,7 @@ def streams():
             ("Dynamic", b"\x1e\x23\x15\2\1\0" + string(b"user")),
             ("Dynamic", b"\x1e\x2b\x20\2\x01\7\0"),
         ],
+        "k": number,
         "precision": number,
         "dummy": number,
     }
