@@ -28,19 +28,22 @@ _MERGE = "zetasketch_merge_partial"
 _WEEK = "OVER (ORDER BY dte ROWS 6 PRECEDING)"
 _ROLLING = f"SELECT dte, hll_count_extract_p15(uniqCombined64MergeState(15)(s) {_WEEK}) FROM ({{}})"
 _SKETCH_BY_DAY = f"SELECT dte, {_MERGE}(groupArray(sketch)) AS s FROM raw GROUP BY dte"
+# ClickHouse answers from the roll-up by itself, even when the query names the whole table.
+_NO_ROLLUP = " SETTINGS optimize_use_projections = 0"
 
 # On the raw sketches, on the states, and on their roll-up.
 DASHBOARDS = {
     "Daily uniques": (
         f"SELECT dte, zetasketch_extract(s) FROM ({_SKETCH_BY_DAY})",
-        "SELECT dte, hll_count_merge_p15(sketch) FROM audience GROUP BY dte",
+        "SELECT dte, hll_count_merge_p15(sketch) FROM audience GROUP BY dte" + _NO_ROLLUP,
         "SELECT dte, hll_count_extract_p15(sketch) FROM audience_daily",
     ),
     "Rolling 7 days": (
         f"SELECT dte, zetasketch_extract({_MERGE}(groupArray(s) {_WEEK})) FROM ({_SKETCH_BY_DAY})",
         _ROLLING.format(
             "SELECT dte, hll_count_merge_partial_p15(sketch) AS s FROM audience GROUP BY dte"
-        ),
+        )
+        + _NO_ROLLUP,
         _ROLLING.format("SELECT dte, sketch AS s FROM audience_daily"),
     ),
 }
