@@ -5,9 +5,11 @@
 #include <inttypes.h>
 #include <poll.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     MAX_COUNT_DIGITS = 18,
+    SHIFT_WAIT_MS = 20,
     NAME_WAIT_MS = 3000 /* well within the server's own limit for a reply */
 };
 
@@ -55,9 +57,20 @@ udf_status udf_read_row_count(udf_worker *worker, uint64_t *rows) {
     }
 }
 
-udf_status udf_check_chunk_end(udf_worker *worker) {
+udf_status udf_peek_shift(udf_worker *worker, bool *could_be_shifted) {
+    UDF_TRY(udf_input_demand(&worker->input, 1));
+    const udf_parameter *const *const parameters = worker->call.function->parameters;
+    const bool is_one_string =
+        parameters[1] == NULL && strcmp(parameters[0]->plain_type, "String") == 0;
+    /* A Nullable starts with 0 or 1. In other rows, that flag could be anywhere. */
+    *could_be_shifted = !is_one_string || udf_input_unread(&worker->input).data[0] <= 1;
+    return UDF_OK;
+}
+
+udf_status udf_check_chunk_end(udf_worker *worker, bool could_be_shifted) {
     udf_input *const input = &worker->input;
-    if (udf_input_unread(input).size == 0 && udf_pipe_ready(&input->pipe, POLLIN, 0)) {
+    if (udf_input_unread(input).size == 0 &&
+        udf_pipe_ready(&input->pipe, POLLIN, could_be_shifted ? SHIFT_WAIT_MS : 0)) {
         UDF_TRY(udf_input_wait(input, 1));
     }
     uint64_t rows = 0;

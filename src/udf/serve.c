@@ -18,14 +18,18 @@ static void trim(udf_worker *worker) {
 static udf_status serve_chunk(udf_worker *worker, udf_format format) {
     uint64_t rows = 0;
     UDF_TRY(udf_read_row_count(worker, &rows));
+    bool could_be_shifted = false;
     if (format == UDF_ROW_BINARY_WITH_NAMES_AND_TYPES) {
         UDF_TRY(udf_exchange_types(worker));
+    } else if (rows > 0) {
+        UDF_TRY(udf_peek_shift(worker, &could_be_shifted));
     }
     udf_handler *const handler = worker->call.function->handler;
     for (uint64_t row = 0; row < rows; row++) {
         UDF_TRY(handler(worker));
     }
-    const udf_status end = format == UDF_ROW_BINARY ? udf_check_chunk_end(worker) : UDF_OK;
+    const udf_status end =
+        format == UDF_ROW_BINARY ? udf_check_chunk_end(worker, could_be_shifted) : UDF_OK;
     if (end != UDF_OK) {
         udf_retract_row(&worker->output); /* a complete reply would be taken for a right one */
         return end;

@@ -118,6 +118,23 @@ def test_a_nullable_column_in_plain_row_binary_never_gets_a_whole_reply(rows, sk
     assert len(result.stdout) < 8 * rows
 
 
+def test_a_short_pause_after_a_null_flag_does_not_give_a_zero():
+    for _ in range(20):  # until the machine keeps the pause short
+        with start("--function=zetasketch_extract", bufsize=0) as worker:
+            worker.stdin.write(chunk([ONE]))
+            assert worker.stdout.read(8) == struct.pack("<q", 1)
+            began = time.monotonic()
+            worker.stdin.write(b"1\n\0")
+            time.sleep(0.003)
+            worker.stdin.write(string(ONE))
+            paused = time.monotonic() - began
+            reply, log = worker.communicate(timeout=10)
+        if paused < 0.015:
+            break
+    assert reply == b""
+    assert b"rows are shifted" in log
+
+
 def test_a_bad_row_stops_the_reply_short_and_the_rest_is_still_read():
     with start("--compact") as process:
         process.stdin.write(chunk([ONE, b"bad!", *[DENSE] * 300]))  # a broken pipe would raise
