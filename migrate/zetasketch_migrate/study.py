@@ -110,6 +110,14 @@ def _check_has_days(layout: Layout, days: Selection) -> None:
         raise Refusal("the table has no day column, so leave out --day, --since and --until")
 
 
+def _tallied(
+    place: Workplace, source: Source, layout: Layout, days: Selection, *, with_sums: bool = False
+) -> Study:
+    rows = Rows(source, layout, place.dates, len(place.targets))
+    with place.progress.step("Checking the source") as watch:
+        return Study(rows, tally_source(rows, days, watch, with_sums=with_sums))
+
+
 def study_for_table(
     place: Workplace, plan: Plan, layout: Layout, days: Selection, *, with_sums: bool = False
 ) -> Study:
@@ -121,9 +129,7 @@ def study_for_table(
     implied = layout.names if source.omits_nulls and set(source.fields) <= set(layout.names) else []
     present = list({**source.fields, **dict.fromkeys(implied)})
     choose.check_names(layout.names, present, "the source", f"the table {quoted(plan.table)}")
-    rows = Rows(source, layout, place.dates, len(place.targets))
-    with place.progress.step("Checking the source") as watch:
-        return Study(rows, tally_source(rows, days, watch, with_sums=with_sums))
+    return _tallied(place, source, layout, days, with_sums=with_sums)
 
 
 def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool = True) -> Study:
@@ -137,12 +143,7 @@ def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool =
     if not questions:
         _check_has_days(guess, days)
 
-    def tallied(layout: Layout) -> Study:
-        rows = Rows(source, layout, place.dates, len(place.targets))
-        with place.progress.step("Checking the source") as watch:
-            return Study(rows, tally_source(rows, Selection(), watch))
-
-    study = tallied(guess)
+    study = _tallied(place, source, guess, Selection())
     if not study.days:
         raise Refusal(f"{source.label} has no rows")
     if not guess.sketches:
@@ -164,4 +165,6 @@ def study_afresh(place: Workplace, plan: Plan, days: Selection, *, whole: bool =
             )
             questions += filter(None, [choose.precision_question(settled, pin, seen.precisions)])
     layout = replace(guess, columns=tuple(columns))
-    return replace(study if layout == guess else tallied(layout), questions=questions)
+    if layout != guess:
+        study = _tallied(place, source, layout, Selection())
+    return replace(study, questions=questions)

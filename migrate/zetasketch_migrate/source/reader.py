@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ..clickhouse.session import Session
 from ..clickhouse.sql import identifier
-from ..clickhouse.types import STRING, Struct
+from ..clickhouse.types import STRING, Struct, parse_type, plain
 from ..errors import Refusal
 from ..words import named
 from .base import FILE, ROW, Field, flattened
@@ -61,6 +61,11 @@ def read(
             f"FROM {reading.table} AS t WHERE {reading.condition} AND {condition}"
         )
     return " UNION ALL ".join(selects)
+
+
+def described_columns(described: Sequence[Sequence[str]]) -> Struct:
+    """From the rows of a DESCRIBE, in the types that the migrated table has for them."""
+    return Struct(tuple((name, plain(parse_type(kind))) for name, kind, *_ in described))
 
 
 def fields_of(columns: Struct, guessable: tuple[str, ...]) -> Iterator[Field]:

@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ..clickhouse.session import Session
-from ..clickhouse.sql import identifier, literal, qualified
-from ..clickhouse.types import parse_type, plain
+from ..clickhouse.sql import literal, qualified
 from ..errors import QueryError, Refusal
-from .base import FILE, ROW, Source, aliased, by_name, flattened
+from .base import FILE, ROW, Source, aliased, by_name
+from .reader import described_columns, fields_of
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,12 @@ class StagingTable(Source):
         if table.engine.startswith(("Replicated", "Shared")):
             # A replica that lags would give part of a day, and agree with itself about it.
             session.run(f"SYSTEM SYNC REPLICA {table.sql}")
-        fields = []
-        for column, declared, *_ in session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"):
-            for field in flattened(
-                (column,), plain(parse_type(declared)), f"t.{identifier(column)}"
-            ):
-                # The cast also keeps a LowCardinality column from sending other rows' values.
-                cast = f"CAST({field.expression}, {literal(field.type)})"
-                fields.append(replace(field, expression=cast))
+        columns = described_columns(session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"))
+        # The cast also keeps a LowCardinality column from sending other rows' values.
+        fields = [
+            replace(field, expression=f"CAST({field.expression}, {literal(field.type)})")
+            for field in fields_of(columns, ())
+        ]
         self.fields = by_name(fields)
 
     def select(self, names: Sequence[str], files: range | None = None) -> str:

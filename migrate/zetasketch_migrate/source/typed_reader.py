@@ -6,11 +6,11 @@ from typing import Any
 
 from ..clickhouse.session import Session
 from ..clickhouse.sql import Settings
-from ..clickhouse.types import Struct, parse_type, plain
+from ..clickhouse.types import Struct
 from ..errors import QueryError, Refusal
 from ..words import named, quoted, shown
 from .base import FILE
-from .reader import Reader, check_same_names, fields_of, read
+from .reader import Reader, check_same_names, described_columns, fields_of, read
 from .shards import Shard, for_each
 
 SETTINGS: Settings = {
@@ -80,7 +80,7 @@ class TypedReader(Reader):
         # ClickHouse 26.12 describes the type, and fails on it later.
         if shard.format == "Avro" and any("Decimal(77," in kind for _, kind, *_ in described):
             self._refuse_bignumeric(shard)
-        return Struct(tuple((name, plain(parse_type(kind))) for name, kind, *_ in described))
+        return described_columns(described)
 
     def _refuse_bignumeric(self, shard: Shard) -> None:
         header = shard.start(self.session, 1 << 20).partition(b"avro.schema")[2]

@@ -31,17 +31,21 @@ class Batch:
         return Selection(frozenset(self.days))
 
     @property
+    def pieces(self) -> int:
+        """How many it takes for each to fit in memory."""
+        return -(-self.size // BATCH_BYTES)
+
+    @property
     def settings(self) -> Settings:
         """The workers keep the cores busy with small batches, but may wait for a large one."""
-        pieces = -(-self.size // BATCH_BYTES)
-        rows = self.rows if pieces == 1 else max(1, self.rows // pieces // 2)
+        rows = self.rows if self.pieces == 1 else max(1, self.rows // self.pieces // 2)
         return {
             "max_block_size": rows,
             "max_insert_block_size": rows,
             "input_format_parquet_max_block_size": rows,
             "input_format_max_block_size_bytes": BATCH_BYTES // 4,
             "preferred_block_size_bytes": BATCH_BYTES // 4,
-            **({"max_threads": 1, "max_insert_threads": 1} if pieces == 1 else {}),
+            **({"max_threads": 1, "max_insert_threads": 1} if self.pieces == 1 else {}),
         }
 
     def select(self, rows: Rows) -> str:

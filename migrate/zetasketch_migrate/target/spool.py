@@ -13,6 +13,7 @@ from ..days import Selection
 from ..plan.rows import DAY, Rows, value
 from ..progress import Progress
 from .batches import BATCH_BYTES, Batch
+from .tables import NO_MERGES
 
 _DATABASE = "zetasketch_migrate_spool"  # of the embedded engine
 _TABLE = f"{_DATABASE}.rows"
@@ -51,8 +52,7 @@ def _fill(rows: Rows, lots: dict[Batch, range], progress: Progress) -> None:
     session.run(
         f"CREATE TABLE {_TABLE} ENGINE = MergeTree ORDER BY {_LOT} SETTINGS "
         "default_compression_codec = 'NONE', index_granularity_bytes = 131072, "
-        "max_bytes_to_merge_at_max_space_in_pool = 1, parts_to_delay_insert = 100000, "
-        f"parts_to_throw_insert = 100000 EMPTY AS {select}"
+        f"{NO_MERGES} EMPTY AS {select}"
     )
     with progress.step("Sorting rows by day") as watch, rows.source.reading():
         session.run(f"INSERT INTO {_TABLE} {select}", watch)
@@ -66,7 +66,7 @@ def spooled(
     if not batches:
         yield {}
         return
-    ends = [0, *accumulate(-(-batch.size // BATCH_BYTES) for batch in batches)]
+    ends = [0, *accumulate(batch.pieces for batch in batches)]
     lots = {batch: range(ends[at], ends[at + 1]) for at, batch in enumerate(batches)}
     try:
         _fill(rows, lots, progress)

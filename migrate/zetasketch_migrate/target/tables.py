@@ -16,6 +16,12 @@ from ..plan.layout import Layout, SketchColumn
 MARK = "zetasketch_migrate"
 VERSION = 1
 
+# The settings of a short-lived table that keeps its parts as they were written.
+NO_MERGES = (
+    "max_bytes_to_merge_at_max_space_in_pool = 1, "
+    "parts_to_delay_insert = 100000, parts_to_throw_insert = 100000"
+)
+
 
 def read_comment(table: str, text: str, role: str) -> dict[str, Any] | None:
     """None if the table is not ours, or has another role."""
@@ -99,11 +105,7 @@ class Tables:
 
     def stop_merges(self, staging: str) -> str:
         """A merge copies every state, and would be wasted here. This needs no SYSTEM grant."""
-        return (
-            f"ALTER TABLE {self.sql(staging)} MODIFY SETTING "
-            "max_bytes_to_merge_at_max_space_in_pool = 1, "
-            "parts_to_delay_insert = 100000, parts_to_throw_insert = 100000"
-        )
+        return f"ALTER TABLE {self.sql(staging)} MODIFY SETTING {NO_MERGES}"
 
     def aside(self, staging: str) -> str:
         """The name under which a folder's next history is put together."""
