@@ -29,9 +29,11 @@ add_library(zetasketch STATIC
   src/api/build.c
   src/api/context.c
   src/api/convert.c
+  src/api/outline.c
   src/api/read.c
   src/base/buffer.c
   src/base/error.c
+  src/hll/backlog.c
   src/hll/bias.c
   src/hll/entries.c
   src/hll/estimate.c
@@ -70,8 +72,8 @@ target_compile_options(zetasketch PRIVATE -ffp-contract=off)
 # The worker: ClickHouse's stream and the SQL functions.
 add_library(zetasketch-worker STATIC
   src/udf/arguments.c
-  src/udf/backlog.c
   src/udf/build_handlers.c
+  src/udf/chunk.c
   src/udf/functions.c
   src/udf/headers.c
   src/udf/input.c
@@ -86,8 +88,10 @@ target_include_directories(zetasketch-worker PUBLIC src)
 target_link_libraries(zetasketch-worker PUBLIC zetasketch)
 
 add_executable(zetasketch-udf
+  src/cli/access.c
   src/cli/check.c
   src/cli/config.c
+  src/cli/drafts.c
   src/cli/files.c
   src/cli/help.c
   src/cli/inspect.c

@@ -10,6 +10,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_to_uniq_combined64_p15_compact</name>
@@ -21,6 +23,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_to_uniq_combined64_p15_or_empty</name>
@@ -32,6 +36,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>log_last</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_to_uniq_combined64_p15_compact_or_empty</name>
@@ -43,6 +49,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>log_last</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_error_p15</name>
@@ -54,6 +62,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_key_string_p15</name>
@@ -65,6 +75,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_key_int64_p15</name>
@@ -76,6 +88,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_count_p15</name>
@@ -87,6 +101,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>uniq_combined64_to_zetasketch_p15</name>
@@ -99,6 +115,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_info</name>
@@ -110,6 +128,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_extract</name>
@@ -121,6 +141,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_audit</name>
@@ -133,6 +155,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_merge_partial</name>
@@ -144,6 +168,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_init_string</name>
@@ -156,6 +182,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_init_int64</name>
@@ -168,6 +196,8 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
         <name>zetasketch_version</name>
@@ -179,5 +209,7 @@
         <send_chunk_header>true</send_chunk_header>
         <stderr_reaction>throw</stderr_reaction>
         <deterministic>false</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
     </function>
 </functions>

@@ -176,9 +176,6 @@ void zs_build_begin(zs_context *context);
 ZS_MUST_USE zs_status zs_build_add(zs_context *context, int32_t type, unsigned precision,
                                    const uint64_t *hashes, size_t count);
 
-/* For callers that drop repeated values before they add them: counts them in num_values. */
-void zs_build_count_repeats(zs_context *context, uint64_t count);
-
 /* HLL_COUNT.MERGE_PARTIAL: adds a sketch. The result has the lowest precision of all input. */
 ZS_MUST_USE zs_status zs_build_merge(zs_context *context, zs_bytes sketch);
 

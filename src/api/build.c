@@ -1,18 +1,14 @@
 /* HLL_COUNT.INIT and HLL_COUNT.MERGE_PARTIAL, which are one union. */
 #include "api/context.h"
+#include "api/internal.h"
 #include "base/bytes.h"
 
 void zs_build_begin(zs_context *context) {
     zs_build *const build = &context->build;
     zs_union_begin(&build->set);
-    build->has_input = false;
+    zs_backlog_clear(&build->held);
     build->value_type = ZS_TYPE_ABSENT;
     build->num_values = 0;
-}
-
-void zs_build_count_repeats(zs_context *context, uint64_t count) {
-    const uint64_t room = (uint64_t)(INT64_MAX - context->build.num_values);
-    context->build.num_values += (int64_t)ZS_MIN(count, room);
 }
 
 static const char *type_label(int32_t type) {
@@ -33,13 +29,14 @@ static zs_status admit(zs_context *context, int32_t type, uint64_t num_values) {
         }
         build->value_type = type;
     }
-    build->has_input = true;
-    zs_build_count_repeats(context, num_values);
+    const uint64_t room = (uint64_t)(INT64_MAX - build->num_values);
+    build->num_values += (int64_t)ZS_MIN(num_values, room);
     return ZS_OK;
 }
 
-zs_status zs_build_add(zs_context *context, int32_t type, unsigned precision,
-                       const uint64_t *hashes, size_t count) {
+/* Makes the build ready for the hashes of `count` values. */
+static zs_status admit_values(zs_context *context, int32_t type, unsigned precision,
+                              uint64_t count) {
     if (precision < ZS_MIN_PRECISION || precision > ZS_MAX_PRECISION) {
         return ZS_FAIL(&context->core.error, ZS_BAD_ARGUMENT,
                        "precision %u is out of range; use one from 4 to 24", precision);
@@ -50,16 +47,28 @@ zs_status zs_build_add(zs_context *context, int32_t type, unsigned precision,
     ZS_TRY(admit(context, type, count));
     const unsigned sparse_precision =
         ZS_MIN(precision + ZS_SPARSE_EXTRA_BITS, (unsigned)ZS_MAX_SPARSE_PRECISION);
-    ZS_TRY(zs_union_lower(&context->core, &context->build.set, precision, sparse_precision));
+    return zs_union_lower(&context->core, &context->build.set, precision, sparse_precision);
+}
+
+zs_status zs_build_add(zs_context *context, int32_t type, unsigned precision,
+                       const uint64_t *hashes, size_t count) {
+    ZS_TRY(admit_values(context, type, precision, count));
     return zs_union_add_hashes(&context->core, &context->build.set, hashes, count);
+}
+
+zs_status zs_build_hold(zs_context *context, const uint64_t *hashes, size_t count) {
+    return zs_backlog_add(&context->core, &context->build.held, hashes, count);
+}
+
+zs_status zs_build_add_held(zs_context *context, int32_t type, unsigned precision) {
+    zs_build *const build = &context->build;
+    ZS_TRY(admit_values(context, type, precision, build->held.count));
+    return zs_backlog_drain(&context->core, &build->held, &build->set);
 }
 
 zs_status zs_build_merge(zs_context *context, zs_bytes sketch) {
     zs_sketch decoded;
     ZS_TRY(zs_sketch_decode(&context->core, &context->sketch, sketch, &decoded));
-    if (decoded.hll.precision == 0) {
-        return ZS_OK;
-    }
     ZS_TRY(admit(context, decoded.value_type, (uint64_t)decoded.num_values));
     return zs_union_add(&context->core, &context->build.set, &decoded.hll);
 }
@@ -67,7 +76,7 @@ zs_status zs_build_merge(zs_context *context, zs_bytes sketch) {
 zs_status zs_build_finish(zs_context *context, zs_bytes *sketch) {
     zs_build *const build = &context->build;
     *sketch = (zs_bytes){0};
-    if (!build->has_input) {
+    if (build->set.hll.form == ZS_HLL_ABSENT) {
         return ZS_OK;
     }
     ZS_TRY(zs_union_settle(&context->core, &build->set));

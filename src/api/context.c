@@ -6,9 +6,11 @@
 
 static void for_each_buffer(zs_context *context, void (*action)(zs_buffer *)) {
     zs_buffer *const buffers[] = {
-        &context->core.registers, &context->core.spare,          &context->sketch.binary,
-        &context->sketch.arena,   &context->sketch.list,         &context->sketch.encoded,
-        &context->state,          &context->build.set.registers, &context->build.set.entries,
+        &context->core.registers,      &context->core.spare,        &context->sketch.binary,
+        &context->sketch.arena,        &context->sketch.entries,    &context->sketch.list,
+        &context->sketch.encoded,      &context->decoded_state,     &context->audited_state,
+        &context->build.set.registers, &context->build.set.entries, &context->build.held.list,
+        &context->build.held.table,
     };
     for (size_t i = 0; i < ZS_COUNT_OF(buffers); i++) {
         action(buffers[i]);

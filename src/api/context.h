@@ -2,12 +2,12 @@
 #ifndef ZS_API_CONTEXT_H
 #define ZS_API_CONTEXT_H
 
-#include "hll/union.h"
+#include "hll/backlog.h"
 #include "sketch/sketch.h"
 
 typedef struct zs_build {
     zs_union set;
-    bool has_input;
+    zs_backlog held;
     int32_t value_type;
     int64_t num_values;
 } zs_build;
@@ -15,7 +15,8 @@ typedef struct zs_build {
 struct zs_context {
     zs_core core;
     zs_sketch_buffers sketch;
-    zs_buffer state;
+    zs_buffer decoded_state; /* the registers or entries of the state that was last read */
+    zs_buffer audited_state; /* the bytes of the state that an audit takes its digest of */
     zs_build build;
 };
 

@@ -15,11 +15,13 @@ size_t zs_state_capacity(unsigned k) {
     return k >= ZS_MIN_K && k <= ZS_MAX_K ? zs_large_size(k) : 0;
 }
 
-static zs_status decode_for_k(zs_context *context, zs_bytes value, unsigned k, zs_sketch *sketch) {
+/* `ending` is that of the converter's name which the remedy for too low a precision should give. */
+static zs_status decode_for_k(zs_context *context, zs_bytes value, unsigned k, const char *ending,
+                              zs_sketch *sketch) {
     ZS_TRY(check_k(context, k));
     ZS_TRY(zs_sketch_decode(&context->core, &context->sketch, value, sketch));
     const unsigned precision = sketch->hll.precision;
-    if (precision == 0 || precision >= k) {
+    if (sketch->hll.form == ZS_HLL_ABSENT || precision >= k) {
         return ZS_OK;
     }
     if (precision < ZS_MIN_K) {
@@ -31,13 +33,13 @@ static zs_status decode_for_k(zs_context *context, zs_bytes value, unsigned k, z
     }
     return ZS_FAIL(&context->core.error, ZS_TOO_COARSE,
                    "sketch has precision %u, below this function's %u; use "
-                   "zetasketch_to_uniq_combined64_p%u and a uniqCombined64(%u) column",
-                   precision, k, precision, precision);
+                   "zetasketch_to_uniq_combined64_p%u%s and a uniqCombined64(%u) column",
+                   precision, k, precision, ending, precision);
 }
 
 zs_status zs_sketch_check(zs_context *context, zs_bytes sketch, unsigned k) {
     zs_sketch decoded;
-    return decode_for_k(context, sketch, k, &decoded);
+    return decode_for_k(context, sketch, k, " or its _compact form,", &decoded);
 }
 
 zs_status zs_sketch_to_state(zs_context *context, zs_bytes sketch, unsigned k, zs_state_form form,
@@ -48,9 +50,8 @@ zs_status zs_sketch_to_state(zs_context *context, zs_bytes sketch, unsigned k, z
                        capacity, k);
     }
     zs_sketch decoded;
-    ZS_TRY(decode_for_k(context, sketch, k, &decoded));
-    const bool no_values = decoded.hll.precision == 0;
-    return form == ZS_STATE_COMPACT || no_values
+    ZS_TRY(decode_for_k(context, sketch, k, form == ZS_STATE_COMPACT ? "_compact" : "", &decoded));
+    return form == ZS_STATE_COMPACT || decoded.hll.form == ZS_HLL_ABSENT
                ? zs_state_encode_compact(&context->core, &decoded.hll, k, state, size)
                : zs_state_encode_large(&context->core, &decoded.hll, k, state, size);
 }
@@ -63,11 +64,11 @@ zs_status zs_sketch_audit(zs_context *context, zs_bytes sketch, unsigned k, zs_a
     audit->precision = decoded.hll.precision;
     audit->value_type = decoded.value_type;
     ZS_TRY(zs_hll_estimate(&context->core, &decoded.hll, &audit->estimate));
-    if (decoded.hll.precision < k) {
+    if (decoded.hll.form == ZS_HLL_ABSENT || decoded.hll.precision < k) {
         return ZS_OK;
     }
-    ZS_TRY(zs_buffer_reserve(&context->state, zs_large_size(k), &context->core.error));
-    uint8_t *const state = context->state.data;
+    ZS_TRY(zs_buffer_reserve(&context->audited_state, zs_large_size(k), &context->core.error));
+    uint8_t *const state = context->audited_state.data;
     ZS_TRY(zs_state_encode_compact(&context->core, &decoded.hll, k, state, &audit->state_size));
     audit->digest = zs_state_digest((zs_bytes){state, audit->state_size});
     return ZS_OK;
@@ -75,7 +76,7 @@ zs_status zs_sketch_audit(zs_context *context, zs_bytes sketch, unsigned k, zs_a
 
 static zs_status decode_state(zs_context *context, zs_bytes bytes, unsigned k, zs_state *state) {
     ZS_TRY(check_k(context, k));
-    return zs_state_decode(&context->core, &context->state, bytes, k, state);
+    return zs_state_decode(&context->core, &context->decoded_state, bytes, k, state);
 }
 
 zs_status zs_state_estimate(zs_context *context, zs_bytes state, unsigned k, uint64_t *estimate) {
@@ -95,7 +96,7 @@ zs_status zs_state_to_sketch(zs_context *context, zs_bytes state, unsigned k, in
     if (decoded.lineage != ZS_LINEAGE_BIGQUERY) {
         return zs_lineage_refuse(&context->core.error, decoded.lineage, k);
     }
-    if (decoded.hll.empty) {
+    if (zs_hll_is_empty(&decoded.hll)) {
         return ZS_OK;
     }
     uint64_t estimate = 0;

@@ -1,16 +1,18 @@
 #include "cli/check.h"
 
 #include "base/bytes.h"
-#include "cli/config.h"
+#include "cli/access.h"
 
 #include <elf.h>
 #include <stdarg.h>
+#include <stdlib.h>
 
 #define REINSTALL "run zetasketch-udf install"
 
 typedef struct check_report {
     FILE *out;
     const cli_site *site;
+    cli_account server;
     unsigned findings;
 } check_report;
 
@@ -25,19 +27,31 @@ __attribute__((format(printf, 3, 4))) static void find(check_report *report, con
     report->findings++;
 }
 
-/* Whether the server has a permission, given as the bit for others. The server is not root, and is
- * taken to be the folder's owner, or in its group. */
-static bool server_may(const cli_file *file, const cli_path *folder, mode_t bit) {
-    const struct stat *const status = &file->status;
-    struct stat around = {0};
-    stat(folder->text, &around);
-    if (status->st_uid != 0 && status->st_uid == around.st_uid) {
-        return (status->st_mode & bit << 6) != 0;
+static void check_folder(check_report *report, const char *folder, mode_t wanted) {
+    struct stat status;
+    if (stat(folder, &status) == 0 && !cli_account_may(report->server, &status, wanted)) {
+        find(report, folder,
+             "the server may not %s it; give it to the server's user, or chmod 755 it",
+             cli_account_may(report->server, &status, S_IXOTH) ? "list" : "enter");
     }
-    if (status->st_gid != 0 && status->st_gid == around.st_gid) {
-        return (status->st_mode & bit << 3) != 0;
+}
+
+static void check_folders_above(check_report *report, const char *folder) {
+    for (size_t end = report->site->root_length + 1; end + 1 < strlen(folder); end++) {
+        if (folder[end] == '/') {
+            cli_path above;
+            snprintf(above.text, sizeof above.text, "%.*s", (int)end, folder);
+            check_folder(report, above.text, S_IXOTH);
+        }
     }
-    return (status->st_mode & bit) != 0;
+}
+
+static void check_way_to(check_report *report, const char *folder, mode_t wanted) {
+    /* With no sign of the server's account, a closed folder further up may well be its own. */
+    if (report->server.user != 0) {
+        check_folders_above(report, folder);
+    }
+    check_folder(report, folder, wanted);
 }
 
 static unsigned cpu_of(zs_bytes program) {
@@ -64,7 +78,7 @@ static void check_binary(check_report *report, const cli_file *binary) {
         find(report, path, "missing; " REINSTALL);
         return;
     }
-    if (!server_may(binary, &report->site->scripts_dir, S_IXOTH)) {
+    if (!cli_account_may(report->server, &binary->status, S_IXOTH)) {
         find(report, path, "no execute bit for the server; chmod 755 it");
     }
     const zs_bytes self = report->site->self.bytes;
@@ -80,31 +94,65 @@ static void check_binary(check_report *report, const cli_file *binary) {
     }
 }
 
-static void check_xml(check_report *report, const cli_file *file, uint32_t wanted) {
+/* The number of the first line in which two texts differ, or 0 if none does. */
+static unsigned first_difference(zs_bytes found, const char *expected) {
+    unsigned line = 1;
+    size_t i = 0;
+    for (; i < found.size && expected[i] != '\0' && found.data[i] == (uint8_t)expected[i]; i++) {
+        line += expected[i] == '\n';
+    }
+    return i == found.size && expected[i] == '\0' ? 0 : line;
+}
+
+static bool check_text(check_report *report, zs_bytes text, zs_error *error) {
     const char *const path = report->site->xml.text;
-    if (!file->exists) {
-        find(report, path, "missing; " REINSTALL);
-        return;
-    }
-    if (!server_may(file, &report->site->config_dir, S_IROTH)) {
-        find(report, path, "the server may not read it; chmod 644 it");
-    }
-    const char *const xml = (const char *)file->bytes.data;
+    const char *const xml = (const char *)text.data;
     char version[CLI_VERSION_SIZE];
     if (!cli_config_version(xml, version)) {
         find(report, path, "cut short, or not written by zetasketch-udf; " REINSTALL);
-    } else if (strcmp(version, ZS_VERSION) != 0) {
+        return true;
+    }
+    if (strcmp(version, ZS_VERSION) != 0) {
         find(report, path, "written by version %s, and this is " ZS_VERSION "; " REINSTALL,
              version);
+        return true;
     }
-    const uint32_t registered = cli_config_precisions(xml);
-    if ((wanted & ~registered) != 0) {
+    char *expected = NULL;
+    const bool made = cli_config_text(cli_config_choices(xml), &expected, error);
+    const unsigned line = made ? first_difference(text, expected) : 0;
+    if (line != 0) {
+        find(report, path, "line %u differs from what install writes; " REINSTALL, line);
+    }
+    free(expected);
+    return made;
+}
+
+static void check_choices(check_report *report, cli_choices registered, cli_choices wanted) {
+    const char *const path = report->site->xml.text;
+    if ((wanted.precisions & ~registered.precisions) != 0) {
         char lacking[CLI_LIST_SIZE];
         char all[CLI_LIST_SIZE];
         find(report, path, "no functions for precision %s; " REINSTALL " --precision %s",
-             cli_list_precisions(wanted & ~registered, lacking),
-             cli_list_precisions(wanted | registered, all));
+             cli_list_precisions(wanted.precisions & ~registered.precisions, lacking),
+             cli_list_precisions(wanted.precisions | registered.precisions, all));
     }
+    if (wanted.pool_size != 0 && wanted.pool_size != registered.pool_size) {
+        find(report, path, "has another pool size; " REINSTALL " --pool-size %u", wanted.pool_size);
+    }
+}
+
+static bool check_xml(check_report *report, const cli_file *file, cli_choices wanted,
+                      zs_error *error) {
+    const char *const path = report->site->xml.text;
+    if (!file->exists) {
+        find(report, path, "missing; " REINSTALL);
+        return true;
+    }
+    if (!cli_account_may(report->server, &file->status, S_IROTH)) {
+        find(report, path, "the server may not read it; chmod 644 it");
+    }
+    check_choices(report, cli_config_choices((const char *)file->bytes.data), wanted);
+    return check_text(report, file->bytes, error);
 }
 
 static void check_placement(void *state, const char *path, const char *xml, cli_placement place) {
@@ -115,22 +163,25 @@ static void check_placement(void *state, const char *path, const char *xml, cli_
     } else if (place == CLI_MISSES_GLOB) {
         find(report, path,
              "its name misses the server's pattern " CLI_XML_GLOB "; rename or delete it");
-    } else if (strcmp(path, report->site->xml.text) != 0 && cli_config_precisions(xml) != 0) {
+    } else if (strcmp(path, report->site->xml.text) != 0 &&
+               cli_config_choices(xml).precisions != 0) {
         find(report, path,
              "registers names that belong in " CLI_XML_NAME "; " REINSTALL ", then delete it");
     }
 }
 
-bool cli_check(FILE *out, const cli_site *site, uint32_t wanted, unsigned *findings,
+bool cli_check(FILE *out, const cli_site *site, cli_choices wanted, unsigned *findings,
                zs_error *error) {
-    check_report report = {out, site, 0};
+    check_report report = {out, site, cli_server_account(site), 0};
     cli_file binary = {0};
     cli_file xml = {0};
-    const bool read = cli_read_if_there(site->binary.text, &binary, error) &&
-                      cli_read_if_there(site->xml.text, &xml, error);
+    bool read = cli_read_if_there(site->binary.text, &binary, error) &&
+                cli_read_if_there(site->xml.text, &xml, error);
     if (read) {
+        check_way_to(&report, site->scripts_dir.text, S_IXOTH);
+        check_way_to(&report, site->config_dir.text, S_IROTH | S_IXOTH);
         check_binary(&report, &binary);
-        check_xml(&report, &xml, wanted);
+        read = check_xml(&report, &xml, wanted, error);
     }
     cli_file_free(&binary);
     cli_file_free(&xml);

@@ -5,8 +5,8 @@
 #include "cli/site.h"
 
 /* Writes a line "path: cause; remedy" for each finding, and counts them. `wanted` has the
- * precisions that must be registered. Fails only if it cannot look. */
-ZS_MUST_USE bool cli_check(FILE *out, const cli_site *site, uint32_t wanted, unsigned *findings,
+ * choices that must be registered. Fails only if it cannot look. */
+ZS_MUST_USE bool cli_check(FILE *out, const cli_site *site, cli_choices wanted, unsigned *findings,
                            zs_error *error);
 
 #endif

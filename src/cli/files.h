@@ -1,4 +1,4 @@
-/* Whole files: reading them, and replacing them so that no reader sees half of one. */
+/* Paths, and reading whole files. */
 #ifndef CLI_FILES_H
 #define CLI_FILES_H
 
@@ -11,6 +11,9 @@
 typedef struct cli_path {
     char text[PATH_MAX];
 } cli_path;
+
+/* Fails with the cause in errno: "cannot VERB PATH: ...". */
+bool cli_cannot(const char *verb, const char *path, zs_error *error);
 
 /* `folder/name`, with one slash between the two. */
 ZS_MUST_USE bool cli_join(const char *folder, const char *name, cli_path *path, zs_error *error);
@@ -32,16 +35,5 @@ ZS_MUST_USE bool cli_read_file(const char *path, cli_file *file, zs_error *error
 ZS_MUST_USE bool cli_read_if_there(const char *path, cli_file *file, zs_error *error);
 
 void cli_file_free(cli_file *file);
-
-/* Writes a hidden file in `folder`, which is made if need be. Under root, whatever is made gets the
- * owner and group of the folder that holds it. `draft` is set as soon as the file exists. */
-ZS_MUST_USE bool cli_write_draft(const char *folder, zs_bytes bytes, mode_t mode, cli_path *draft,
-                                 zs_error *error);
-
-/* Renames a draft into place, and clears it. A process that runs the old file is not disturbed. */
-ZS_MUST_USE bool cli_publish_draft(cli_path *draft, const char *path, zs_error *error);
-
-/* Deletes the draft, if there still is one. */
-void cli_discard_draft(const cli_path *draft);
 
 #endif

@@ -1,9 +1,8 @@
 #include "cli/inspect.h"
 
+#include "api/internal.h"
 #include "base/bytes.h"
 #include "cli/files.h"
-#include "sketch/text.h"
-#include "state/state.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -116,11 +115,10 @@ static unsigned likely_k(zs_context *context, zs_bytes state) {
     return k != 0 ? k : CLI_DEFAULT_K;
 }
 
-static bool inspect_state(FILE *out, zs_context *context, zs_bytes state, unsigned given_k,
-                          zs_error *error) {
-    static const char *const CONTAINERS[] = {
-        [ZS_SMALL] = "SMALL", [ZS_MEDIUM] = "MEDIUM", [ZS_LARGE] = "LARGE"};
-    const bool large = state.data[0] == ZS_LARGE;
+static bool inspect_state(FILE *out, zs_context *context, const zs_outline *outline,
+                          unsigned given_k, zs_error *error) {
+    const zs_bytes state = outline->state;
+    const bool large = !outline->has_keys;
     unsigned k = given_k;
     if (k == 0) {
         k = large ? k_of_size(state.size) : likely_k(context, state);
@@ -134,15 +132,13 @@ static bool inspect_state(FILE *out, zs_context *context, zs_bytes state, unsign
     if (zs_state_estimate(context, state, k, &estimate) != ZS_OK) {
         return invalid(context, error);
     }
-    fprintf(out, LABEL "uniqCombined64 state, %s\n", "kind", CONTAINERS[state.data[0]]);
+    fprintf(out, LABEL "uniqCombined64 state, %s\n", "kind", outline->container);
     fprintf(out, LABEL "%u%s\n", "precision", k,
             large || given_k != 0 ? ""
                                   : " (assumed: only a LARGE state shows it; see --precision)");
     write_type(out, ZS_TYPE_ABSENT);
     if (!large) {
-        uint64_t keys = 0;
-        zs_load_varint(state.data + 1, state.size - 1, &keys);
-        fprintf(out, LABEL "%" PRIu64 "\n", "keys", keys);
+        fprintf(out, LABEL "%" PRIu64 "\n", "keys", outline->keys);
     }
     zs_bytes sketch;
     const zs_status status = zs_state_to_sketch(context, state, k, ZS_TYPE_ABSENT, &sketch);
@@ -164,21 +160,13 @@ static bool inspect_state(FILE *out, zs_context *context, zs_bytes state, unsign
 
 static bool inspect_value(FILE *out, zs_context *context, zs_bytes value, unsigned k,
                           zs_error *error) {
-    zs_core core = {.kernels = zs_kernels_at(0)};
-    zs_buffer binary = {0};
-    zs_bytes bytes = value;
-    bool valid = false;
-    if (zs_text_decode(&core, &binary, &bytes) != ZS_OK) {
-        *error = core.error;
-    } else if (bytes.size != 0 && bytes.data[0] >= ZS_SMALL && bytes.data[0] <= ZS_LARGE) {
-        /* No sketch starts so: protobuf has no field 0. */
-        valid = inspect_state(out, context, bytes, k, error);
-    } else {
-        /* As it was given, so that the verdict is the converter's own. */
-        valid = inspect_sketch(out, context, value, k, error);
+    zs_outline outline;
+    if (zs_value_outline(context, value, &outline) != ZS_OK) {
+        return invalid(context, error);
     }
-    zs_buffer_free(&binary);
-    return valid;
+    /* A sketch goes on as it was given, so that the verdict is the converter's own. */
+    return outline.is_state ? inspect_state(out, context, &outline, k, error)
+                            : inspect_sketch(out, context, value, k, error);
 }
 
 bool cli_inspect(FILE *out, const cli_options *options, zs_context *context, zs_error *error) {

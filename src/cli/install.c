@@ -1,9 +1,11 @@
 #include "cli/install.h"
 
 #include "cli/check.h"
-#include "cli/config.h"
+#include "cli/drafts.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 static const char NEXT_STEPS[] =
     "\n"
@@ -31,68 +33,87 @@ static bool replace_files(const cli_site *site, zs_bytes xml, zs_error *error) {
     return done;
 }
 
-static bool write_files(const cli_site *site, uint32_t precisions, zs_error *error) {
+static bool write_files(const cli_site *site, cli_choices choices, zs_error *error) {
+    cli_sweep_drafts(site->scripts_dir.text);
+    cli_sweep_drafts(site->config_dir.text);
     char *xml = NULL;
-    size_t size = 0;
-    FILE *const stream = open_memstream(&xml, &size);
-    if (stream == NULL) {
-        return ZS_FAIL(error, false, "out of memory");
-    }
-    cli_write_config(stream, precisions);
-    const bool whole = !ferror(stream);
-    const bool done = fclose(stream) == 0 && whole
-                          ? replace_files(site, (zs_bytes){(const uint8_t *)xml, size}, error)
-                          : ZS_FAIL(error, false, "out of memory");
+    const bool done = cli_config_text(choices, &xml, error) &&
+                      replace_files(site, (zs_bytes){(const uint8_t *)xml, strlen(xml)}, error);
     free(xml);
     return done;
 }
 
-static bool install(FILE *out, const cli_site *site, uint32_t given, zs_error *error) {
-    uint32_t before = 0;
-    if (!cli_site_precisions(site, &before, error)) {
-        return false;
-    }
-    const uint32_t kept = before != 0 ? before : 1U << CLI_DEFAULT_K;
-    const uint32_t precisions = given != 0 ? given : kept;
-    if (!write_files(site, precisions, error)) {
-        return false;
-    }
+static void write_choices(FILE *out, cli_choices choices) {
     char list[CLI_LIST_SIZE];
-    fprintf(out, "Installed %s (version " ZS_VERSION ")\n", site->binary.text);
-    fprintf(out, "Installed %s (precision %s)\n", site->xml.text,
-            cli_list_precisions(precisions, list));
-    if ((before & ~precisions) != 0) {
-        fprintf(out, "Dropped precision %s: queries and views that use its functions will fail\n",
-                cli_list_precisions(before & ~precisions, list));
+    fprintf(out, "precision %s", cli_list_precisions(choices.precisions, list));
+    if (choices.pool_size != 0) {
+        fprintf(out, ", pool size %u", choices.pool_size);
     }
-    unsigned strays = 0; /* files that are not ours to delete, and so are only named */
-    if (!cli_check(out, site, precisions, &strays, error)) {
+}
+
+static bool install(FILE *out, const cli_site *site, cli_choices given, zs_error *error) {
+    cli_choices before;
+    if (!cli_site_choices(site, &before, error)) {
+        return false;
+    }
+    const uint32_t kept = before.precisions != 0 ? before.precisions : 1U << CLI_DEFAULT_K;
+    const cli_choices choices = {
+        .precisions = given.precisions != 0 ? given.precisions : kept,
+        .pool_size = given.pool_size != 0 ? given.pool_size : before.pool_size,
+    };
+    if (!write_files(site, choices, error)) {
+        return false;
+    }
+    fprintf(out, "Installed %s (version " ZS_VERSION ")\n", site->binary.text);
+    fprintf(out, "Installed %s (", site->xml.text);
+    write_choices(out, choices);
+    fputs(")\n", out);
+    const uint32_t dropped = before.precisions & ~choices.precisions;
+    if (dropped != 0) {
+        char list[CLI_LIST_SIZE];
+        fprintf(out, "Dropped precision %s: queries and views that use its functions will fail\n",
+                cli_list_precisions(dropped, list));
+    }
+    unsigned strays = 0; /* files that are not ours to change, and so are only named */
+    if (!cli_check(out, site, choices, &strays, error)) {
         return false;
     }
     fputs(NEXT_STEPS, out);
     return true;
 }
 
-static bool check(FILE *out, const cli_site *site, uint32_t wanted, zs_error *error) {
+/* Under the lock, any draft that is found belongs to no living install. */
+static bool install_alone(FILE *out, const cli_site *site, cli_choices given, zs_error *error) {
+    int lock = -1;
+    if (!cli_lock_folder(site->config_dir.text, &lock, error)) {
+        return false;
+    }
+    const bool done = install(out, site, given, error);
+    close(lock);
+    return done;
+}
+
+static bool check(FILE *out, const cli_site *site, cli_choices wanted, zs_error *error) {
     unsigned findings = 0;
-    uint32_t precisions = 0;
+    cli_choices choices;
     if (!cli_check(out, site, wanted, &findings, error) ||
-        !cli_site_precisions(site, &precisions, error)) {
+        !cli_site_choices(site, &choices, error)) {
         return false;
     }
     if (findings != 0) {
         return ZS_FAIL(error, false, "%u problem%s found", findings, findings == 1 ? "" : "s");
     }
-    char list[CLI_LIST_SIZE];
-    fprintf(out, "Version " ZS_VERSION " is installed, for precision %s\n",
-            cli_list_precisions(precisions, list));
+    fputs("Version " ZS_VERSION " is installed, for ", out);
+    write_choices(out, choices);
+    fputc('\n', out);
     return true;
 }
 
 bool cli_install(FILE *out, const cli_options *options, zs_error *error) {
     cli_site site;
-    const bool done = cli_site_open(options, &site, error) &&
-                      (options->check ? check : install)(out, &site, options->precisions, error);
+    const bool done =
+        cli_site_open(options, &site, error) &&
+        (options->check ? check : install_alone)(out, &site, cli_choices_of(options), error);
     cli_site_close(&site);
     return done;
 }

@@ -44,7 +44,7 @@ static int run(const cli_options *options, zs_context *context) {
     case CLI_SERVE:
         return serve(options, context);
     case CLI_CONFIG:
-        cli_write_config(stdout, options->precisions);
+        cli_write_config(stdout, cli_choices_of(options));
         break;
     case CLI_INSTALL:
         if (!cli_install(stdout, options, &error)) {

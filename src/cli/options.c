@@ -15,11 +15,13 @@ enum {
     ROOT = 1 << 12,
     CONFIG_DIR = 1 << 13,
     SCRIPTS_DIR = 1 << 14,
-    CHECK = 1 << 15
+    CHECK = 1 << 15,
+    POOL_SIZE = 1 << 16
 };
 
 static const struct option OPTIONS[] = {
     {"precision", required_argument, NULL, PRECISION},
+    {"pool-size", required_argument, NULL, POOL_SIZE},
     {"compact", no_argument, NULL, COMPACT},
     {"function", required_argument, NULL, FUNCTION},
     {"format", required_argument, NULL, FORMAT},
@@ -37,8 +39,8 @@ static const struct {
     int options;
 } COMMANDS[] = {
     [CLI_SERVE] = {"the worker", PRECISION | COMPACT | FUNCTION | FORMAT},
-    [CLI_CONFIG] = {"config", PRECISION},
-    [CLI_INSTALL] = {"install", PRECISION | ROOT | CONFIG_DIR | SCRIPTS_DIR | CHECK},
+    [CLI_CONFIG] = {"config", PRECISION | POOL_SIZE},
+    [CLI_INSTALL] = {"install", PRECISION | POOL_SIZE | ROOT | CONFIG_DIR | SCRIPTS_DIR | CHECK},
     [CLI_INSPECT] = {"inspect", PRECISION},
     [CLI_SQL] = {"sql", PRECISION},
     [CLI_DIGEST_SQL] = {"digest-sql", 0},
@@ -88,10 +90,23 @@ static bool parse_precisions(const char *text, uint32_t *precisions, zs_error *e
     }
 }
 
+static bool parse_pool_size(const char *text, unsigned *pool_size, zs_error *error) {
+    char *end = NULL;
+    const long size = strtol(text, &end, 10);
+    if (size < 1 || size > CLI_MAX_POOL_SIZE || *end != '\0') {
+        return ZS_FAIL(error, false, "bad pool size '%s'; give a number from 1 to %d", text,
+                       CLI_MAX_POOL_SIZE);
+    }
+    *pool_size = (unsigned)size;
+    return true;
+}
+
 static bool apply(int option, cli_options *options, zs_error *error) {
     switch (option) {
     case PRECISION:
         return parse_precisions(optarg, &options->precisions, error);
+    case POOL_SIZE:
+        return parse_pool_size(optarg, &options->pool_size, error);
     case FORMAT:
         return parse_format(optarg, &options->format, error);
     case FUNCTION:

@@ -6,6 +6,7 @@
 
 enum {
     CLI_DEFAULT_K = 15,
+    CLI_MAX_POOL_SIZE = 1024,
     CLI_EXIT_USAGE = 2,
     CLI_LIST_SIZE = 32 /* holds a list of all precisions */
 };
@@ -27,6 +28,7 @@ typedef enum cli_command {
 typedef struct cli_options {
     cli_command command;
     uint32_t precisions; /* bit K is set for each one given; 0 if none was */
+    unsigned pool_size;  /* 0 if not given */
     bool compact;
     const char *function;
     udf_format format;

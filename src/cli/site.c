@@ -1,6 +1,6 @@
 #include "cli/site.h"
 
-#include "cli/config.h"
+#include "base/bytes.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,6 +18,7 @@ static bool under_root(const char *root, const char *name, cli_path *path, zs_er
 
 bool cli_site_open(const cli_options *options, cli_site *site, zs_error *error) {
     site->self = (cli_file){0};
+    site->root_length = options->root != NULL ? strlen(options->root) : 0;
     return under_root(options->root, options->scripts_dir, &site->scripts_dir, error) &&
            under_root(options->root, options->config_dir, &site->config_dir, error) &&
            cli_join(site->scripts_dir.text, CLI_BINARY_NAME, &site->binary, error) &&
@@ -74,15 +75,18 @@ bool cli_site_visit(const cli_site *site, cli_xml_visitor *visit, void *state, z
            visit_folder(config_d.text, true, visit, state, error);
 }
 
-static void add_precisions(void *precisions, const char *path, const char *xml,
-                           cli_placement place) {
+static void add_choices(void *state, const char *path, const char *xml, cli_placement place) {
     (void)path;
-    if (place == CLI_LOADED) {
-        *(uint32_t *)precisions |= cli_config_precisions(xml);
+    cli_choices *const choices = state;
+    const cli_choices own = cli_config_choices(xml);
+    /* A file that runs this program under names of its own has its own pools too. */
+    if (place == CLI_LOADED && own.precisions != 0) {
+        choices->precisions |= own.precisions;
+        choices->pool_size = ZS_MAX(choices->pool_size, own.pool_size);
     }
 }
 
-bool cli_site_precisions(const cli_site *site, uint32_t *precisions, zs_error *error) {
-    *precisions = 0;
-    return cli_site_visit(site, add_precisions, precisions, error);
+bool cli_site_choices(const cli_site *site, cli_choices *choices, zs_error *error) {
+    *choices = (cli_choices){0};
+    return cli_site_visit(site, add_choices, choices, error);
 }

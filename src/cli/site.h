@@ -2,14 +2,15 @@
 #ifndef CLI_SITE_H
 #define CLI_SITE_H
 
+#include "cli/config.h"
 #include "cli/files.h"
-#include "cli/options.h"
 
 #define CLI_BINARY_NAME "zetasketch-udf"
 #define CLI_XML_NAME "zetasketch_function.xml"
 #define CLI_XML_GLOB "*_function.*ml" /* the server's default for what it loads */
 
 typedef struct cli_site {
+    size_t root_length; /* of the start of each path that --root gave */
     cli_path scripts_dir;
     cli_path config_dir;
     cli_path binary;
@@ -34,7 +35,7 @@ typedef void cli_xml_visitor(void *state, const char *path, const char *xml, cli
 ZS_MUST_USE bool cli_site_visit(const cli_site *site, cli_xml_visitor *visit, void *state,
                                 zs_error *error);
 
-/* Bit K is set for each K that the server loads functions for. */
-ZS_MUST_USE bool cli_site_precisions(const cli_site *site, uint32_t *precisions, zs_error *error);
+/* The choices of the files that the server loads. */
+ZS_MUST_USE bool cli_site_choices(const cli_site *site, cli_choices *choices, zs_error *error);
 
 #endif

@@ -1,3 +1,7 @@
+/*
+ * The entries of a HyperLogLog start with an ascending run. Sorting orders the rest, in the core's
+ * spare buffer, and merges it into that run.
+ */
 #include "hll/entries.h"
 
 #include "base/bytes.h"
@@ -15,6 +19,7 @@ static bool is_ascending(const uint32_t *entries, size_t count) {
     return i >= count;
 }
 
+/* The first `sorted` entries are in order already. */
 static void insertion_sort(uint32_t *entries, size_t sorted, size_t count) {
     for (; sorted < count; sorted++) {
         const uint32_t entry = entries[sorted];
@@ -26,11 +31,12 @@ static void insertion_sort(uint32_t *entries, size_t sorted, size_t count) {
     }
 }
 
-static void radix_pass(const uint32_t *from, size_t count, unsigned shift, unsigned digit_bits,
-                       uint32_t *to) {
+/* A stable counting sort by the digit of `digit_bits` bits that starts at bit `shift`. */
+static void sort_by_digit(const uint32_t *from, size_t count, unsigned shift, unsigned digit_bits,
+                          uint32_t *to) {
     const uint32_t mask = (1U << digit_bits) - 1;
-    uint32_t places[1 << MAX_DIGIT_BITS];
-    memset(places, 0, sizeof *places << digit_bits);
+    uint32_t places[1 << MAX_DIGIT_BITS]; /* first each digit's count, then its next place */
+    memset(places, 0, (mask + 1) * sizeof *places);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         places[from[i] >> shift & mask]++;
@@ -49,16 +55,16 @@ static void radix_pass(const uint32_t *from, size_t count, unsigned shift, unsig
     }
 }
 
-/* Orders by the top `bits` bits, lowest digit first, and leaves the result in `spare`. A digit has
- * no more values than there are entries, or its table would cost more than its pass. */
+/* Orders by the top `bits` bits, lowest digit first, and leaves the result in `spare`. */
 static void radix_sort(uint32_t *entries, size_t count, unsigned bits, uint32_t *spare) {
-    const unsigned widest =
-        ZS_MIN(64U - (unsigned)__builtin_clzll(count), (unsigned)MAX_DIGIT_BITS);
+    /* With many more digits than entries, a pass would spend its time on the table of digits. */
+    const unsigned bits_of_count = 64U - (unsigned)__builtin_clzll(count);
+    const unsigned widest_digit = ZS_MIN(bits_of_count, (unsigned)MAX_DIGIT_BITS);
     uint32_t *from = entries;
     uint32_t *to = spare;
-    for (unsigned passes = (bits + widest - 1) / widest; passes > 0; passes--) {
+    for (unsigned passes = (bits + widest_digit - 1) / widest_digit; passes > 0; passes--) {
         const unsigned digit_bits = bits / passes;
-        radix_pass(from, count, 32 - bits, digit_bits, to);
+        sort_by_digit(from, count, 32 - bits, digit_bits, to);
         bits -= digit_bits;
         uint32_t *const filled = to;
         to = from;
@@ -69,25 +75,42 @@ static void radix_sort(uint32_t *entries, size_t count, unsigned bits, uint32_t 
     }
 }
 
-/* Merges a run that lies elsewhere into `entries`, which has room for it after its own run. */
-static void merge(uint32_t *entries, size_t count, const uint32_t *run, size_t run_count) {
-    /* Where neither run is much the longer, no branch could predict whose turn it is. */
-    if (run_count > count / 8) {
-        while (count > 0 && run_count > 0) {
-            const uint32_t ours = entries[count - 1];
-            const uint32_t theirs = run[run_count - 1];
-            entries[count + run_count - 1] = ZS_MAX(ours, theirs);
-            count -= ours > theirs;
-            run_count -= ours <= theirs;
-        }
+/* Two ascending runs. They are merged from their ends, into the room after `ours`, so that no
+ * entry is overwritten before it has moved. The counts are of the entries that have not. */
+typedef struct runs {
+    uint32_t *ours;
+    size_t our_count;
+    const uint32_t *theirs;
+    size_t their_count;
+} runs;
+
+/* Until one run ends. It has no branch on whose turn it is, which no predictor could guess. */
+static runs merge_in_turns(runs left) {
+    while (left.our_count > 0 && left.their_count > 0) {
+        const uint32_t ours = left.ours[left.our_count - 1];
+        const uint32_t theirs = left.theirs[left.their_count - 1];
+        left.ours[left.our_count + left.their_count - 1] = ZS_MAX(ours, theirs);
+        left.our_count -= ours > theirs;
+        left.their_count -= ours <= theirs;
     }
-    for (; run_count > 0; run_count--) {
-        const uint32_t entry = run[run_count - 1];
-        for (; count > 0 && entries[count - 1] > entry; count--) {
-            entries[count + run_count - 1] = entries[count - 1];
+    return left;
+}
+
+/* To the end. It is the quicker where long stretches of ours lie between few of theirs. */
+static void merge_in_stretches(runs left) {
+    for (; left.their_count > 0; left.their_count--) {
+        const uint32_t theirs = left.theirs[left.their_count - 1];
+        uint32_t *const moved = left.ours + left.their_count;
+        for (; left.our_count > 0 && left.ours[left.our_count - 1] > theirs; left.our_count--) {
+            moved[left.our_count - 1] = left.ours[left.our_count - 1];
         }
-        entries[count + run_count - 1] = entry;
+        left.ours[left.our_count + left.their_count - 1] = theirs;
     }
+}
+
+static void merge(runs both) {
+    const bool theirs_are_few = both.their_count <= both.our_count / 8;
+    merge_in_stretches(theirs_are_few ? both : merge_in_turns(both));
 }
 
 /* Entries that share their top `bits` bits end up as neighbours, in no particular order. */
@@ -104,7 +127,7 @@ static zs_status sort_by_top(zs_core *core, zs_hll *hll, unsigned bits) {
     } else {
         radix_sort(rest, rest_count, bits, core->spare.data);
     }
-    merge(hll->entries, hll->ascending, core->spare.data, rest_count);
+    merge((runs){hll->entries, hll->ascending, core->spare.data, rest_count});
     return ZS_OK;
 }
 
@@ -114,26 +137,32 @@ zs_status zs_entries_sort(zs_core *core, zs_hll *hll) {
     return ZS_OK;
 }
 
+/* Of each group of neighbours with one sparse index, keeps the smallest entry: it has the most
+ * zeros, and so the highest rank. Returns how many are left. Every step stores the least of its
+ * group so far, which spares a branch on where a group ends. */
+static size_t keep_least_of_each_index(uint32_t *entries, size_t count, unsigned sparse_precision) {
+    uint32_t previous = entries[0];
+    uint32_t least = previous;
+    size_t group = 0;
+    for (size_t i = 1; i < count; i++) {
+        const uint32_t entry = entries[i];
+        const bool starts_group = (entry ^ previous) >> (32 - sparse_precision) != 0;
+        const uint32_t least_before = least | (starts_group ? UINT32_MAX : 0);
+        least = ZS_MIN(entry, least_before);
+        group += starts_group;
+        entries[group] = least;
+        previous = entry;
+    }
+    return group + 1;
+}
+
 zs_status zs_entries_settle(zs_core *core, zs_hll *hll) {
-    if (hll->entry_count == 0) {
+    if (hll->form != ZS_HLL_SPARSE) {
         return ZS_OK;
     }
     ZS_TRY(sort_by_top(core, hll, hll->sparse_precision));
-    /* The smallest entry of an index has the most zeros, and so the highest rank. */
-    const unsigned shift = 32 - hll->sparse_precision;
-    uint32_t *const entries = hll->entries;
-    uint32_t previous = entries[0];
-    uint32_t least = previous;
-    size_t last = 0;
-    for (size_t i = 1, count = hll->entry_count; i < count; i++) {
-        const uint32_t entry = entries[i];
-        const bool is_new = (entry ^ previous) >> shift != 0;
-        previous = entry;
-        least = ZS_MIN(entry, least | -(uint32_t)is_new);
-        last += is_new;
-        entries[last] = least;
-    }
-    hll->entry_count = last + 1;
+    hll->entry_count =
+        keep_least_of_each_index(hll->entries, hll->entry_count, hll->sparse_precision);
     hll->ascending = hll->entry_count;
     return ZS_OK;
 }

@@ -84,10 +84,10 @@ static uint64_t rounded(double estimate) {
 
 zs_status zs_hll_estimate(zs_core *core, const zs_hll *hll, uint64_t *estimate) {
     *estimate = 0;
-    if (hll->empty) {
+    if (zs_hll_is_empty(hll)) {
         return ZS_OK;
     }
-    if (hll->registers == NULL) {
+    if (hll->form == ZS_HLL_SPARSE) {
         const size_t indexes = zs_bucket_count(hll->sparse_precision);
         const size_t unused = indexes - distinct_indexes(hll);
         if (unused > 0) { /* a list that holds every index is beyond linear counting */

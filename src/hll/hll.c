@@ -2,6 +2,18 @@
 
 #include "base/bytes.h"
 
+bool zs_hll_is_empty(const zs_hll *hll) {
+    if (hll->form != ZS_HLL_DENSE) {
+        return hll->form != ZS_HLL_SPARSE;
+    }
+    for (size_t i = 0; i < zs_bucket_count(hll->precision); i += 8) {
+        if (zs_load(hll->registers + i, 8) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void zs_registers_raise(const zs_kernels *kernels, uint8_t *registers, unsigned precision,
                         const uint32_t *entries, size_t count) {
     uint32_t slots[ZS_SLOT_BATCH];
@@ -33,7 +45,8 @@ static void set_from_ascending(const zs_kernels *kernels, uint8_t *registers, un
     }
 }
 
-/* Folds piece by piece, so that the steps between the two precisions stay in the cache. */
+/* Folds piece by piece, so that the steps between the two precisions stay in the cache.
+ * No piece writes past its own input, so `folded` may be the registers themselves. */
 static void fold(const zs_kernels *kernels, const zs_hll *hll, unsigned precision,
                  uint8_t *folded) {
     const unsigned steps = hll->precision - precision;
@@ -49,27 +62,33 @@ static void fold(const zs_kernels *kernels, const zs_hll *hll, unsigned precisio
     }
 }
 
+zs_status zs_hll_write_registers(zs_core *core, const zs_hll *hll, unsigned precision,
+                                 zs_buffer *buffer) {
+    if (hll->form == ZS_HLL_DENSE) {
+        /* The first step needs half of its input's size, of which it touches little. So a buffer
+         * that holds the input has room, and stays where it is. */
+        ZS_TRY(zs_buffer_reserve(buffer, zs_bucket_count(hll->precision - 1), &core->error));
+        fold(core->kernels, hll, precision, buffer->data);
+        return ZS_OK;
+    }
+    ZS_TRY(zs_buffer_reserve(buffer, zs_bucket_count(precision), &core->error));
+    memset(buffer->data, 0, zs_bucket_count(precision));
+    if (hll->form == ZS_HLL_SPARSE) {
+        set_from_ascending(core->kernels, buffer->data, precision, hll->entries, hll->ascending);
+        zs_registers_raise(core->kernels, buffer->data, precision, hll->entries + hll->ascending,
+                           hll->entry_count - hll->ascending);
+    }
+    return ZS_OK;
+}
+
 zs_status zs_hll_registers(zs_core *core, const zs_hll *hll, unsigned precision,
                            const uint8_t **registers) {
-    if (hll->registers != NULL && hll->precision == precision) {
+    if (hll->form == ZS_HLL_DENSE && hll->precision == precision) {
         *registers = hll->registers;
         return ZS_OK;
     }
-    /* A fold's first step needs half of its input's size, of which it touches little. */
-    const size_t size = zs_bucket_count(hll->registers != NULL ? hll->precision - 1 : precision);
-    ZS_TRY(zs_buffer_reserve(&core->registers, size, &core->error));
-    uint8_t *const result = core->registers.data;
-    if (hll->registers != NULL) {
-        fold(core->kernels, hll, precision, result);
-    } else {
-        memset(result, 0, size);
-        set_from_ascending(core->kernels, result, precision, hll->entries, hll->ascending);
-        if (hll->ascending < hll->entry_count) {
-            zs_registers_raise(core->kernels, result, precision, hll->entries + hll->ascending,
-                               hll->entry_count - hll->ascending);
-        }
-    }
-    *registers = result;
+    ZS_TRY(zs_hll_write_registers(core, hll, precision, &core->registers));
+    *registers = core->registers.data;
     return ZS_OK;
 }
 

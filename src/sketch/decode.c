@@ -41,12 +41,13 @@ static zs_status decode_precisions(zs_core *core, const Zs__Wire__Payload *paylo
     if (precision < ZS_MIN_PRECISION || precision > ZS_MAX_PRECISION) {
         return ZS_DAMAGED(core, "precision %" PRId64 " is out of range 4 to 24", precision);
     }
-    const bool sparse_mode = sparse_precision != 0 || payload->sparse_data.len > 0;
+    const bool sparse_mode = sparse_precision != ZS_NO_SPARSE_MODE || payload->sparse_data.len > 0;
     if (sparse_mode &&
         (sparse_precision < precision || sparse_precision > ZS_MAX_SPARSE_PRECISION)) {
         return ZS_DAMAGED(core, "sparse precision %" PRId64 " is out of range %" PRId64 " to 25",
                           sparse_precision, precision);
     }
+    hll->form = ZS_HLL_BLANK;
     hll->precision = (unsigned)precision;
     hll->sparse_precision = (unsigned)sparse_precision;
     return ZS_OK;
@@ -57,7 +58,6 @@ static zs_status decode_sparse(zs_core *core, zs_buffer *buffer, const Zs__Wire_
     const zs_bytes list = {payload->sparse_data.data, payload->sparse_data.len};
     if (list.size > 0) {
         ZS_TRY(zs_sparse_decode(core, buffer, list, hll));
-        hll->empty = false;
     }
     if (payload->sparse_size != (int64_t)hll->entry_count) {
         return ZS_DAMAGED(core, "sparse_size %" PRId64 " disagrees with the list's %zu values",
@@ -77,35 +77,47 @@ static zs_status decode_dense(zs_core *core, ProtobufCBinaryData dense, zs_hll *
                           zs_max_rank(hll->precision), hll->precision);
     }
     zs_registers_raise(core->kernels, dense.data, hll->precision, hll->entries, hll->entry_count);
-    hll->registers = dense.data;
-    hll->entry_count = 0;
-    hll->ascending = 0;
-    hll->empty = hll->empty && highest == 0;
+    zs_hll_set_registers(hll, hll->precision, dense.data);
     return ZS_OK;
 }
 
-zs_status zs_sketch_decode(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
-                           zs_sketch *sketch) {
-    *sketch = (zs_sketch){.hll.empty = true};
-    ZS_TRY(zs_text_decode(core, &buffers->binary, &value));
-    if (value.size == 0) {
-        return ZS_OK;
-    }
+static zs_status decode_message(zs_core *core, zs_sketch_buffers *buffers, zs_bytes bytes,
+                                zs_sketch *sketch) {
     Zs__Wire__Sketch *message = NULL;
-    ZS_TRY(zs_envelope_unpack(core, &buffers->arena, value, &message));
+    ZS_TRY(zs_envelope_unpack(core, &buffers->arena, bytes, &message));
     ZS_TRY(check_envelope(core, message));
     sketch->value_type = message->value_type;
     sketch->num_values = message->num_values;
 
     const Zs__Wire__Payload *const payload = message->payload[0];
     ZS_TRY(decode_precisions(core, payload, &sketch->hll));
-    ZS_TRY(decode_sparse(core, &buffers->list, payload, &sketch->hll));
+    ZS_TRY(decode_sparse(core, &buffers->entries, payload, &sketch->hll));
     if (payload->dense_data.len > 0) {
         ZS_TRY(decode_dense(core, payload->dense_data, &sketch->hll));
     }
-    if (sketch->hll.empty && sketch->num_values > 0) {
+    if (sketch->num_values > 0 && zs_hll_is_empty(&sketch->hll)) {
         return ZS_DAMAGED(core, "num_values is %" PRId64 " but there are no registers set",
                           sketch->num_values);
     }
     return ZS_OK;
+}
+
+zs_status zs_sketch_decode(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
+                           zs_sketch *sketch) {
+    *sketch = (zs_sketch){.hll.form = ZS_HLL_ABSENT};
+    zs_bytes bytes = value;
+    ZS_TRY(zs_text_decode(core, &buffers->binary, &bytes));
+    if (bytes.size == 0) {
+        return ZS_OK;
+    }
+    const zs_status status = decode_message(core, buffers, bytes, sketch);
+    const unsigned layers = status == ZS_BAD_SKETCH ? zs_text_layers(core->kernels, value) : 0;
+    if (layers > 1) {
+        return ZS_FAIL(&core->error, ZS_BAD_SKETCH,
+                       "sketch was encoded %s, as by TO_BASE64 in an export that encodes BYTES "
+                       "itself; export the BYTES column as it is, or undo each encoding but one "
+                       "with base64Decode or unhex",
+                       layers == 2 ? "twice" : "three times");
+    }
+    return status;
 }

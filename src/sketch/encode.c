@@ -13,13 +13,13 @@ static ProtobufCBinaryData lend(const uint8_t *data, size_t size) {
 
 static zs_status encode_data(zs_core *core, zs_buffer *buffer, const zs_hll *hll,
                              Zs__Wire__Payload *payload) {
-    if (hll->registers == NULL) {
+    if (hll->form != ZS_HLL_DENSE) {
         zs_bytes list = {0};
         ZS_TRY(zs_sparse_encode(core, buffer, hll, &list));
         if (list.size < zs_sparse_limit(hll->precision)) {
-            payload->has_sparse_size = hll->entry_count > 0;
+            payload->has_sparse_size = hll->form == ZS_HLL_SPARSE;
             payload->sparse_size = (int64_t)hll->entry_count;
-            payload->has_sparse_data = hll->sparse_precision != 0;
+            payload->has_sparse_data = hll->sparse_precision != ZS_NO_SPARSE_MODE;
             payload->sparse_data = lend(list.data, list.size);
             return ZS_OK;
         }
@@ -36,7 +36,7 @@ zs_status zs_sketch_encode(zs_core *core, zs_sketch_buffers *buffers, const zs_s
     Zs__Wire__Payload payload = ZS__WIRE__PAYLOAD__INIT;
     payload.has_precision = true;
     payload.precision = sketch->hll.precision;
-    payload.has_sparse_precision = sketch->hll.sparse_precision != 0;
+    payload.has_sparse_precision = sketch->hll.sparse_precision != ZS_NO_SPARSE_MODE;
     payload.sparse_precision = sketch->hll.sparse_precision;
     ZS_TRY(encode_data(core, &buffers->list, &sketch->hll, &payload));
 

@@ -9,7 +9,7 @@ enum {
     ZS_ENCODING_VERSION = 2
 };
 
-/* A checked sketch. For "no values", `hll.empty` is set and `hll.precision` is 0. */
+/* A checked sketch. No bytes at all give the absent form. */
 typedef struct zs_sketch {
     zs_hll hll;
     int32_t value_type;
@@ -17,13 +17,17 @@ typedef struct zs_sketch {
 } zs_sketch;
 
 typedef struct zs_sketch_buffers {
+    /* Only decoding writes these. */
     zs_buffer binary;  /* the bytes that a text form stands for */
     zs_buffer arena;   /* the unpacked message */
-    zs_buffer list;    /* a sparse list: its entries when decoding, its bytes when encoding */
-    zs_buffer encoded; /* the result of zs_sketch_encode() */
+    zs_buffer entries; /* of a sparse list */
+
+    /* Only encoding writes these, so a decoded sketch can be encoded. */
+    zs_buffer list;    /* a sparse list's bytes */
+    zs_buffer encoded; /* the whole sketch */
 } zs_sketch_buffers;
 
-/* Takes raw bytes, hex or base64. The sketch lives in the buffers until their next use. */
+/* Takes raw bytes, hex or base64. The sketch lives in the buffers until the next one is decoded. */
 ZS_MUST_USE zs_status zs_sketch_decode(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
                                        zs_sketch *sketch);
 

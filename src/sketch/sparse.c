@@ -12,14 +12,15 @@ static uint32_t flag_of(const zs_hll *hll) {
     return 1U << ZS_MAX(hll->sparse_precision, hll->precision + RANK_BITS);
 }
 
-/* Turns the flagged values at the end into entries, and leaves the number of the others. */
-static zs_status decode_flagged(zs_core *core, const zs_hll *hll, size_t *unflagged) {
+/* Turns the flagged values at the end into entries, and leaves the number of the others.
+ * Only the precisions of `hll` are read, here and for the unflagged values. */
+static zs_status decode_flagged(zs_core *core, const zs_hll *hll, uint32_t *values, size_t count,
+                                size_t *unflagged) {
     const unsigned sparse_precision = hll->sparse_precision;
     const unsigned extra_bits = sparse_precision - hll->precision;
     const size_t buckets = zs_bucket_count(hll->precision);
     const uint32_t flag = flag_of(hll);
-    uint32_t *const values = hll->entries;
-    size_t i = hll->entry_count;
+    size_t i = count;
     for (; i > 0 && values[i - 1] >= flag; i--) {
         const uint32_t bucket = (values[i - 1] - flag) >> RANK_BITS;
         const unsigned rank = values[i - 1] % (1 << RANK_BITS);
@@ -36,8 +37,8 @@ static zs_status decode_flagged(zs_core *core, const zs_hll *hll, size_t *unflag
     return ZS_OK;
 }
 
-static zs_status decode_unflagged(zs_core *core, const zs_hll *hll, size_t count) {
-    uint32_t *const values = hll->entries;
+static zs_status decode_unflagged(zs_core *core, const zs_hll *hll, uint32_t *values,
+                                  size_t count) {
     if (count > 0 && values[count - 1] >= zs_bucket_count(hll->sparse_precision)) {
         return ZS_DAMAGED(core, "sparse value %u is out of range", values[count - 1]);
     }
@@ -65,12 +66,19 @@ zs_status zs_sparse_decode(zs_core *core, zs_buffer *buffer, zs_bytes list, zs_h
         return ZS_DAMAGED(core, "%s", "its sparse list ends inside a varint");
     }
     ZS_TRY(zs_buffer_reserve(buffer, list.size * sizeof *hll->entries, &core->error));
-    hll->entries = buffer->data;
-    if (!core->kernels->sum_varints(list.data, list.size, hll->entries, &hll->entry_count)) {
+    uint32_t *const values = buffer->data;
+    size_t count = 0;
+    if (!core->kernels->sum_varints(list.data, list.size, values, &count)) {
         return ZS_DAMAGED(core, "%s", "a sparse value is out of range, beyond 31 bits");
     }
-    ZS_TRY(decode_flagged(core, hll, &hll->ascending));
-    return decode_unflagged(core, hll, hll->ascending);
+    size_t unflagged = 0;
+    ZS_TRY(decode_flagged(core, hll, values, count, &unflagged));
+    ZS_TRY(decode_unflagged(core, hll, values, unflagged));
+    hll->form = ZS_HLL_SPARSE;
+    hll->entries = values;
+    hll->entry_count = count;
+    hll->ascending = unflagged;
+    return ZS_OK;
 }
 
 /* Writes 4 bytes or more whatever the varint's size, with no branch on the usual sizes. */

@@ -12,7 +12,8 @@
 
 #include "hll/hll.h"
 
-/* Checks a list against the precisions in `hll`, and sets its entries, which live in `buffer`. */
+/* Checks a list of one byte or more against the precisions of a blank `hll`, and makes that sparse.
+ * Its entries live in `buffer`. */
 ZS_MUST_USE zs_status zs_sparse_decode(zs_core *core, zs_buffer *buffer, zs_bytes list,
                                        zs_hll *hll);
 

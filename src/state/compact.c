@@ -24,8 +24,8 @@ static uint8_t *write_header(uint8_t *state, size_t count) {
 
 /* A smaller sparse precision lacks bits of the keys, and users would count twice in a merge. */
 static bool has_keys(const zs_hll *hll, unsigned k) {
-    return hll->empty ||
-           (hll->registers == NULL && hll->sparse_precision >= k + ZS_SPARSE_EXTRA_BITS);
+    return zs_hll_is_empty(hll) ||
+           (hll->form == ZS_HLL_SPARSE && hll->sparse_precision >= k + ZS_SPARSE_EXTRA_BITS);
 }
 
 /* Whether the first entries of a long list already show too many keys, which spares its sort. */

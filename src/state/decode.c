@@ -72,8 +72,7 @@ static zs_status decode_large(zs_core *core, zs_buffer *buffer, const uint8_t *p
         zs_load(histogram + zs_histogram_size(k), zs_zeros_size(k)) != buckets[0]) {
         return BAD_STATE(&core->error, k, "%s", "its rank counts disagree with its registers");
     }
-    state->hll.registers = buffer->data;
-    state->hll.empty = buckets[0] == zs_bucket_count(k);
+    zs_hll_set_registers(&state->hll, k, buffer->data);
     state->lineage = zs_lineage_of(evidence_of_ranks(buckets, state->hll.registers[0], k));
     return ZS_OK;
 }
@@ -94,14 +93,15 @@ static zs_status decode_keys(zs_core *core, zs_buffer *buffer, zs_bytes body, un
     state->lineage = zs_lineage_of(evidence);
     state->hll.entries = entries;
     state->hll.entry_count = count;
-    state->hll.empty = count == 0;
+    state->hll.form = count > 0 ? ZS_HLL_SPARSE : ZS_HLL_BLANK;
     return zs_entries_settle(core, &state->hll);
 }
 
 zs_status zs_state_decode(zs_core *core, zs_buffer *buffer, zs_bytes bytes, unsigned k,
                           zs_state *state) {
-    *state = (zs_state){
-        .hll = {.precision = k, .sparse_precision = k + ZS_SPARSE_EXTRA_BITS, .empty = true}};
+    *state = (zs_state){.hll = {.form = ZS_HLL_BLANK,
+                                .precision = k,
+                                .sparse_precision = k + ZS_SPARSE_EXTRA_BITS}};
     if (bytes.size == 0) {
         return ZS_OK;
     }

@@ -3,7 +3,7 @@
 
 /* With few entries, setting each in the packed bits beats three passes over all buckets. */
 static bool has_few_entries(const zs_hll *hll, unsigned k) {
-    return hll->registers == NULL && hll->entry_count <= zs_bucket_count(k) / 16;
+    return hll->form != ZS_HLL_DENSE && hll->entry_count <= zs_bucket_count(k) / 16;
 }
 
 /* Reads and writes back the byte after the packed bits. */

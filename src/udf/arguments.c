@@ -1,16 +1,21 @@
 #include "udf/arguments.h"
 
+#include "api/internal.h"
 #include "base/bytes.h"
-#include "state/state.h"
 
 #include <stdio.h>
 
 static bool takes(const udf_argument *argument, udf_type type) {
-    const bool shapeless = !type.array && (type.kind == UDF_NOTHING || type.kind == UDF_DYNAMIC);
-    const unsigned kinds = argument->parameter->kinds | UDF_NOTHING | UDF_DYNAMIC;
-    const bool sized = type.kind == UDF_STATE ? type.size == argument->k
-                                              : type.kind != UDF_FIXED_STRING || type.size > 0;
-    return shapeless || (type.array == argument->array && (type.kind & kinds) != 0 && sized);
+    const unsigned open_kinds = UDF_NOTHING | UDF_DYNAMIC;
+    /* A bare NULL may stand for an array, and a Dynamic value is judged again by its own tag. */
+    if (!type.array && (type.kind & open_kinds) != 0) {
+        return true;
+    }
+    const bool has_right_size = type.kind == UDF_STATE
+                                    ? type.size == argument->k
+                                    : type.kind != UDF_FIXED_STRING || type.size > 0;
+    return type.array == argument->array &&
+           (type.kind & (argument->parameter->kinds | open_kinds)) != 0 && has_right_size;
 }
 
 static udf_status refuse_type(zs_error *error, const udf_argument *argument, zs_bytes type_name) {
@@ -86,7 +91,7 @@ static udf_status read_state(udf_input *input, unsigned k, zs_bytes *state) {
     for (;;) {
         const zs_bytes unread = udf_input_unread(input);
         size_t size = 0;
-        UDF_TRY(udf_status_of(zs_state_measure(input->error, unread, k, &size)));
+        UDF_TRY(udf_status_of(zs_state_extent(input->error, unread, k, &size)));
         if (size <= unread.size) {
             return udf_read_bytes(input, size, state);
         }

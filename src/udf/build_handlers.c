@@ -1,16 +1,17 @@
+#include "api/internal.h"
 #include "base/bytes.h"
 #include "udf/handlers.h"
 #include "udf/worker.h"
 
 #include <inttypes.h>
 
-static int32_t value_type_of(const udf_argument *id) {
-    return (id->parameter->kinds & UDF_STRING) != 0 ? ZS_TYPE_STRING : ZS_TYPE_INT64;
-}
+enum {
+    DEFAULT_PRECISION = 15 /* BigQuery's. 0 stands for it, since a LowCardinality column sends 0 */
+};
 
 static uint64_t hash_of(const udf_argument *id, const udf_value *value) {
-    return value_type_of(id) == ZS_TYPE_STRING ? zs_hash_bytes(value->bytes)
-                                               : zs_hash_int64(value->integer);
+    return id->parameter->hashed_as == ZS_TYPE_STRING ? zs_hash_bytes(value->bytes)
+                                                      : zs_hash_int64(value->integer);
 }
 
 udf_status udf_key(udf_worker *worker) {
@@ -18,11 +19,10 @@ udf_status udf_key(udf_worker *worker) {
     udf_value value;
     UDF_TRY(udf_read_value(&worker->input, id, &value));
     if (value.null) {
-        return ZS_FAIL(
-            &worker->error, UDF_REFUSED,
-            "id is NULL, which is not a user (a LowCardinality(Nullable) column can send one that "
-            "no row holds); write uniqCombined64StateIf(%u)(%s(assumeNotNull(id)), id IS NOT NULL)",
-            worker->call.k, worker->call.name);
+        return ZS_FAIL(&worker->error, UDF_REFUSED,
+                       "id is NULL, which is not a user " UDF_UNHELD
+                       "; write uniqCombined64StateIf(%u)(%s(assumeNotNull(id)), id IS NOT NULL)",
+                       worker->call.k, worker->call.name);
     }
     return udf_write_uint64(&worker->output, zs_state_input(hash_of(id, &value), worker->call.k));
 }
@@ -39,7 +39,7 @@ static udf_status write_built_sketch(udf_worker *worker) {
     return udf_write_sketch(&worker->output, sketch);
 }
 
-static udf_status read_ids(udf_worker *worker) {
+static udf_status hold_ids(udf_worker *worker) {
     udf_argument id;
     uint64_t length = 0;
     UDF_TRY(udf_read_array(&worker->input, &worker->arguments[0], &id, &length));
@@ -54,7 +54,7 @@ static udf_status read_ids(udf_worker *worker) {
                 hashes[count++] = hash_of(&id, &value);
             }
         }
-        UDF_TRY(udf_backlog_add(&worker->backlog, hashes, count));
+        UDF_TRY(from_library(worker, zs_build_hold(worker->context, hashes, count)));
     }
     return UDF_OK;
 }
@@ -64,26 +64,26 @@ static udf_status read_precision(udf_worker *worker, unsigned *precision) {
     udf_value value;
     UDF_TRY(udf_read_value(&worker->input, argument, &value));
     if (value.null) {
-        return ZS_FAIL(&worker->error, UDF_REFUSED, "precision is NULL; %s",
+        return ZS_FAIL(&worker->error, UDF_REFUSED,
+                       "precision is NULL " UDF_UNHELD "; %s, such as assumeNotNull(p)",
                        argument->parameter->remedy);
     }
-    if (value.integer < ZS_MIN_PRECISION || value.integer > ZS_MAX_PRECISION) {
+    const int64_t given = value.integer == 0 ? DEFAULT_PRECISION : value.integer;
+    if (given < ZS_MIN_PRECISION || given > ZS_MAX_PRECISION) {
         return ZS_FAIL(&worker->error, UDF_REFUSED, "precision %" PRId64 " is out of range; %s",
-                       value.integer, argument->parameter->remedy);
+                       given, argument->parameter->remedy);
     }
-    *precision = (unsigned)value.integer;
+    *precision = (unsigned)given;
     return UDF_OK;
 }
 
 udf_status udf_init(udf_worker *worker) {
     unsigned precision = 0;
-    UDF_TRY(read_ids(worker));
-    UDF_TRY(read_precision(worker, &precision));
-
     zs_build_begin(worker->context);
-    const int32_t type = value_type_of(&worker->arguments[0]);
-    UDF_TRY(from_library(worker,
-                         udf_backlog_build(&worker->backlog, worker->context, type, precision)));
+    UDF_TRY(hold_ids(worker));
+    UDF_TRY(read_precision(worker, &precision));
+    const int32_t type = worker->arguments[0].parameter->hashed_as;
+    UDF_TRY(from_library(worker, zs_build_add_held(worker->context, type, precision)));
     return write_built_sketch(worker);
 }
 

@@ -48,6 +48,7 @@ static const udf_parameter STRING_ID = {
     .declared_type = "Dynamic",
     .plain_type = "String",
     .kinds = STRINGS,
+    .hashed_as = ZS_TYPE_STRING,
     .remedy = "pass the String that BigQuery hashed, such as toString(id), or use the int64 "
               "function if it hashed an INT64",
 };
@@ -57,6 +58,7 @@ static const udf_parameter INT64_ID = {
     .declared_type = "Dynamic",
     .plain_type = "Int64",
     .kinds = INTEGERS,
+    .hashed_as = ZS_TYPE_INT64,
     .remedy = "pass the integer that BigQuery hashed, such as toInt64(id), or use the string "
               "function if it hashed a STRING",
 };
@@ -68,6 +70,7 @@ static const udf_parameter STRING_IDS = {
     .plain_type = "Array(String)",
     .kinds = STRINGS,
     .array = true,
+    .hashed_as = ZS_TYPE_STRING,
     .remedy = "pass an array of Strings, or use zetasketch_init_int64 for integers",
 };
 
@@ -77,6 +80,7 @@ static const udf_parameter INT64_IDS = {
     .plain_type = "Array(Int64)",
     .kinds = INTEGERS,
     .array = true,
+    .hashed_as = ZS_TYPE_INT64,
     .remedy = "pass an array of integers, or use zetasketch_init_string for Strings",
 };
 

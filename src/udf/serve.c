@@ -1,5 +1,6 @@
 #include "udf/serve.h"
 
+#include "udf/chunk.h"
 #include "udf/headers.h"
 
 #include <inttypes.h>
@@ -10,26 +11,25 @@
 static void trim(udf_worker *worker) {
     zs_context_trim(worker->context);
     udf_input_trim(&worker->input);
-    udf_backlog_trim(&worker->backlog);
     zs_buffer_trim(&worker->output.buffer);
     zs_buffer_trim(&worker->held);
 }
 
 static udf_status serve_chunk(udf_worker *worker, udf_format format) {
     uint64_t rows = 0;
-    UDF_TRY(udf_read_row_count(worker, &rows));
+    UDF_TRY(udf_read_row_count(&worker->input, &rows));
     bool could_be_shifted = false;
     if (format == UDF_ROW_BINARY_WITH_NAMES_AND_TYPES) {
         UDF_TRY(udf_exchange_types(worker));
     } else if (rows > 0) {
-        UDF_TRY(udf_peek_shift(worker, &could_be_shifted));
+        UDF_TRY(udf_peek_shift(&worker->input, worker->call.function, &could_be_shifted));
     }
     udf_handler *const handler = worker->call.function->handler;
     for (uint64_t row = 0; row < rows; row++) {
         UDF_TRY(handler(worker));
     }
     const udf_status end =
-        format == UDF_ROW_BINARY ? udf_check_chunk_end(worker, could_be_shifted) : UDF_OK;
+        format == UDF_ROW_BINARY ? udf_check_chunk_end(&worker->input, could_be_shifted) : UDF_OK;
     if (end != UDF_OK) {
         udf_retract_row(&worker->output); /* a complete reply would be taken for a right one */
         return end;
@@ -64,7 +64,6 @@ bool udf_serve(const udf_service *service, zs_context *context) {
         .input = {.pipe.fd = service->request_fd, .error = &worker.error},
         .output = {.pipe.fd = service->reply_fd, .error = &worker.error},
         .log.fd = service->log_fd,
-        .backlog.error = &worker.error,
     };
     udf_status status = udf_assume_types(&worker);
     while (status == UDF_OK) {
@@ -87,7 +86,6 @@ bool udf_serve(const udf_service *service, zs_context *context) {
         drain(&worker.input.pipe, status);
     }
 
-    udf_backlog_free(&worker.backlog);
     zs_buffer_free(&worker.input.buffer);
     zs_buffer_free(&worker.output.buffer);
     zs_buffer_free(&worker.held);

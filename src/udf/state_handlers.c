@@ -29,9 +29,10 @@ static udf_status read_value_type(udf_worker *worker, int32_t *type) {
     if (*type == ZS_TYPE_ABSENT) {
         const zs_bytes shown = name.null ? udf_bytes_of("NULL") : name.bytes;
         return ZS_FAIL(&worker->error, UDF_REFUSED,
-                       "unknown type name '%.*s'; pass the type that BigQuery hashed: 'INT64', "
-                       "'STRING', 'BYTES', 'NUMERIC' or 'BIGNUMERIC'",
-                       (int)ZS_MIN(shown.size, 40U), (const char *)shown.data);
+                       "unknown type name '%.*s'%s; pass the type that BigQuery hashed: 'INT64', "
+                       "'STRING', 'BYTES', 'NUMERIC' or 'BIGNUMERIC', as a plain String",
+                       (int)ZS_MIN(shown.size, 40U), (const char *)shown.data,
+                       name.bytes.size == 0 ? " " UDF_UNHELD : "");
     }
     return UDF_OK;
 }

@@ -3,7 +3,6 @@
 #define UDF_WORKER_H
 
 #include "udf/arguments.h"
-#include "udf/backlog.h"
 #include "udf/functions.h"
 #include "udf/output.h"
 
@@ -16,7 +15,6 @@ typedef struct udf_worker {
     zs_error error;
     udf_argument arguments[UDF_MAX_PARAMETERS];
 
-    udf_backlog backlog;
     zs_buffer held;   /* a first argument, kept while the second is read */
     uint64_t emptied; /* bad rows that an _or_empty function gave the empty state */
 } udf_worker;

@@ -1,7 +1,7 @@
 /* bench-library FUNCTION FILE: prints the seconds that the library calls behind a SQL function take
  * for a plain RowBinary chunk that is already in memory. */
+#include "api/internal.h"
 #include "base/bytes.h"
-#include "state/state.h"
 #include "udf/handlers.h"
 
 #include <fcntl.h>
@@ -40,14 +40,14 @@ static zs_bytes take_string(run *r) {
 static zs_status take_state(run *r, zs_bytes *bytes) {
     zs_error error;
     size_t size = 0;
-    ZS_TRY(zs_state_measure(&error, (zs_bytes){r->next, (size_t)(r->end - r->next)}, r->call.k,
-                            &size));
+    ZS_TRY(
+        zs_state_extent(&error, (zs_bytes){r->next, (size_t)(r->end - r->next)}, r->call.k, &size));
     *bytes = take(r, size);
     return ZS_OK;
 }
 
 static bool has_strings(const run *r) {
-    return (r->call.function->parameters[0]->kinds & UDF_STRING) != 0;
+    return r->call.function->parameters[0]->hashed_as == ZS_TYPE_STRING;
 }
 
 static uint64_t take_hash(run *r, bool string) {

@@ -55,7 +55,7 @@ def test_a_bad_row_fails_its_query_with_the_cause_and_spares_the_next(engine, na
     causes = engine.column(f"SELECT zetasketch_error_p15(s) FROM {source} ORDER BY n")
     assert causes[0] == causes[2] == ""
     assert re.fullmatch("[^;]+; [^;]+", causes[1])
-    assert causes[1] in error
+    assert causes[1].replace(" or its _compact form,", "") in error
     assert engine.value(f"SELECT finalizeAggregation({CONVERT}({blob(TWENTY_FIVE)}))") == 25
 
 
@@ -165,3 +165,25 @@ def test_a_state_of_another_k_does_not_go_into_a_column(engine):
 
 def test_the_version_query_answers(engine):
     assert re.fullmatch(r"\d+\.\d+\.\d+", engine.value("SELECT zetasketch_version(dummy)"))
+
+
+@pytest.mark.parametrize("form", ["", "_compact"])
+def test_too_low_a_precision_is_sent_to_the_converter_of_the_same_form(engine, form):
+    query = f"SELECT zetasketch_to_uniq_combined64_p16{form}({blob(ONE)})"
+    fails(engine, query, rf"; use {CONVERT}{form} and a uniqCombined64\(15\) column")
+
+
+@pytest.mark.parametrize(("layers", "words"), [(2, "twice"), (3, "three times")])
+def test_a_sketch_that_was_encoded_again_is_named_as_such(engine, layers, words):
+    encoders = (base64.b64encode, base64.urlsafe_b64encode, base64.b16encode)
+    values = [ONE, TWENTY_FIVE, DENSE]
+    for _ in range(layers):
+        values = [encode(value) for value in values for encode in encoders]
+    errors = each(engine, "zetasketch_error_p15(s)", [*values, b" " + values[0] + b"\r\n"])
+    assert {error.partition(",")[0] for error in errors} == {f"sketch was encoded {words}"}
+
+
+def test_other_text_is_not_said_to_be_encoded_twice(engine):
+    values = [base64.b64encode(text) for text in (b"hello", base64.b64encode(b"hello"), ONE[:-1])]
+    for error in each(engine, "zetasketch_error_p15(s)", values):
+        assert error.startswith("value is not a sketch")

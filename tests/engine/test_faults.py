@@ -101,6 +101,16 @@ def test_a_query_that_ends_in_mid_chunk_leaves_no_rows_for_the_next(lone, limit,
         assert lone.value(wrong_rows(100, form="")) == 0
 
 
+def test_a_worker_may_be_silent_for_longer_than_the_server_s_default_of_10_s():
+    """Its pipe fills meanwhile, so the server waits both to write and to read."""
+    with Engine() as engine:
+        assert engine.value(wrong_rows(10)) == 0
+        (worker,) = workers_of(engine)
+        os.kill(worker, signal.SIGSTOP)
+        threading.Timer(11, os.kill, [worker, signal.SIGCONT]).start()
+        assert engine.value(wrong_rows(60_000)) == 0
+
+
 def test_the_binary_is_replaced_under_load(lone):
     replaced = []
 

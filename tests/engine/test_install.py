@@ -8,6 +8,7 @@ import signal
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from xml.etree import ElementTree
 
 import pytest
 
@@ -110,6 +111,76 @@ def test_an_upgrade_keeps_the_registered_precisions(bare):
     bare.xml.write_text(bare.xml.read_text().replace(VERSION, "0.9.0"))
     assert "(precision 12,17)" in bare.install()
     assert bare.xml.read_text() == config_of(BINARY, [12, 17])
+
+
+def test_an_upgrade_keeps_the_pool_size_until_another_is_given(bare):
+    def sizes():
+        return [f.findtext("pool_size") for f in ElementTree.parse(bare.xml).getroot()]
+
+    bare.install("--pool-size", "64")
+    assert "(precision 14, pool size 64)" in bare.install("--precision", "14")
+    assert set(sizes()) == {"64"}
+    assert bare.install("--check").endswith("for precision 14, pool size 64\n")
+    assert bare.findings("--pool-size", "8") == [
+        f"{bare.xml}: has another pool size; run zetasketch-udf install --pool-size 8"
+    ]
+    bare.install("--pool-size", "8")
+    assert set(sizes()) == {"8"}
+    printed = [BINARY, "config", "--precision", "14", "--pool-size", "8"]
+    assert bare.xml.read_bytes() == subprocess.check_output(printed)
+
+
+@pytest.mark.parametrize(
+    ("added", "kept"),
+    [
+        ("<pool_size>40</pool_size>", {"40"}),
+        ("<pool_size>\n 4\n</pool_size><!-- <pool_size>90</pool_size> -->", {"4"}),
+        ("<!-- <pool_size>90</pool_size> -->", set()),
+        ("<pool_size>0</pool_size>", {"1024"}),
+    ],
+)
+def test_a_pool_size_that_was_added_by_hand_is_kept(server, added, kept):
+    server.xml.write_text(server.xml.read_text().replace("</command>", "</command>" + added, 1))
+    server.install()
+    assert set(re.findall(r"<pool_size>(\d+)", server.xml.read_text())) == kept
+
+
+@pytest.mark.parametrize("size", ["0", "-1", "", "8x", "1025", "4294967297"])
+def test_a_bad_pool_size_is_refused(bare, size):
+    result = install("--root", bare.root, "--pool-size", size)
+    assert (result.returncode, bare.snapshot()) == (2, {})
+    assert "give a number from 1 to 1024" in result.stderr
+
+
+def test_the_next_install_deletes_the_drafts_of_a_killed_one(server):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, 50_000))
+
+    for name in ".zetasketch-aB3dE9", ".zetasketch-notes":
+        server.xml.with_name(name).touch()
+    assert install("--root", server.root, preexec_fn=limit_file_size).returncode == -signal.SIGXFSZ
+    assert len(list(server.binary.parent.iterdir())) == 2
+    server.install()
+    files = {path.name for path in server.root.rglob("*") if path.is_file()}
+    assert files == {server.binary.name, server.xml.name, ".zetasketch-notes"}
+
+
+def test_pipes_and_devices_among_the_servers_files_are_passed_over(server):
+    os.mkfifo(server.xml.with_name("x.xml"))
+    server.xml.with_name("endless_function.xml").symlink_to("/dev/zero")
+    server.install()
+    assert "is installed" in server.install("--check")
+
+
+@pytest.mark.parametrize("name", ["xml", "binary"])
+def test_a_pipe_in_place_of_our_own_file_is_named(server, name):
+    path = getattr(server, name)
+    path.unlink()
+    os.mkfifo(path)
+    result = install("--root", server.root, "--check")
+    assert result.returncode == 1
+    assert f"{path} is not a regular file" in result.stderr
 
 
 def test_precisions_registered_under_another_file_name_are_kept(bare):
@@ -260,6 +331,54 @@ def test_check_finds_files_that_only_root_may_use(server):
     for path in server.binary, server.xml:
         os.chown(path, 101, 101)
     assert "is installed" in server.install("--check")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("</command>", ""),
+        ("        <send_chunk_header>true</send_chunk_header>\n", ""),
+        (">throw<", ">none<"),
+        ("uniqCombined64(15)", "uniqCombined64(14)"),
+        ("</functions>\n", "</functions>\n\0"),
+    ],
+)
+def test_check_finds_any_change_to_the_xml(server, old, new):
+    sound = server.xml.read_text()
+    server.xml.write_text(sound.replace(old, new, 1))
+    pairs = zip(sound.split("\n"), server.xml.read_text().split("\n"), strict=False)
+    line = next(number for number, (ours, theirs) in enumerate(pairs, 1) if ours != theirs)
+    assert server.findings() == [
+        f"{server.xml}: line {line} differs from what install writes; run zetasketch-udf install"
+    ]
+
+
+@as_root
+@pytest.mark.parametrize(
+    ("folder", "private", "verb"),
+    [
+        ("var/lib/clickhouse/user_scripts", 0o700, "enter"),
+        ("var/lib", 0o744, "enter"),
+        ("etc/clickhouse-server", 0o711, "list"),
+    ],
+)
+@pytest.mark.parametrize("owner", [0, 102])
+def test_check_finds_a_folder_that_is_closed_to_the_server(server, folder, private, verb, owner):
+    os.chown(server.binary.parents[1], 101, 101)
+    closed = server.root / folder
+    os.chown(closed, owner, 0)
+    closed.chmod(private)
+    (finding,) = server.findings()
+    assert finding.startswith(f"{closed}: the server may not {verb} it; give it to")
+    os.chown(closed, 101, 101)
+    assert "is installed" in server.install("--check")
+
+
+@as_root
+def test_check_finds_a_closed_scripts_folder_where_root_owns_everything(server):
+    server.binary.parent.chmod(0o700)
+    (finding,) = server.findings()
+    assert finding.startswith(f"{server.binary.parent}: the server may not enter it")
 
 
 def test_check_finds_xml_from_another_version(server):

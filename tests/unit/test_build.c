@@ -1,4 +1,6 @@
 /* Properties of INIT and MERGE_PARTIAL. */
+#include "api/context.h"
+#include "hll/entries.h"
 #include "table.h"
 
 /* One in 16 has a long run of zeros, as only one in millions of real hashes has. */
@@ -55,6 +57,22 @@ static void every_sketch_merges_alone_into_itself(void **unused) {
     for (size_t row = 0; row < sketches.rows; row++) {
         const zs_bytes sketch = bytes_in(sketches, row, "sketch_hex");
         assert_same_bytes(merge(context, (zs_bytes[]){{0}, sketch, {0}}, 3), sketch);
+    }
+}
+
+static void a_decoded_sketch_can_be_encoded_with_the_same_buffers(void **unused) {
+    (void)unused;
+    const table sketches = read_table("sketches.tsv.gz");
+    for (size_t row = 0; row < sketches.rows; row++) {
+        zs_context *const context = zs_context_new(); /* new, so that its buffers have to grow */
+        const zs_bytes bytes = bytes_in(sketches, row, "sketch_hex");
+        zs_sketch sketch;
+        zs_bytes again;
+        assert_ok(zs_sketch_decode(&context->core, &context->sketch, bytes, &sketch));
+        assert_ok(zs_entries_settle(&context->core, &sketch.hll));
+        assert_ok(zs_sketch_encode(&context->core, &context->sketch, &sketch, &again));
+        assert_same_bytes(again, bytes);
+        zs_context_free(context);
     }
 }
 
@@ -123,6 +141,7 @@ int main(void) {
         cmocka_unit_test(a_merge_of_parts_is_the_whole_built_at_the_lowest_precision),
         cmocka_unit_test(a_sketch_turns_dense_when_its_list_would_reach_three_quarters),
         cmocka_unit_test(every_sketch_merges_alone_into_itself),
+        cmocka_unit_test(a_decoded_sketch_can_be_encoded_with_the_same_buffers),
         cmocka_unit_test(a_sketch_with_no_sparse_mode_makes_a_merge_dense),
         cmocka_unit_test(refused_input_leaves_the_build_as_it_was),
         cmocka_unit_test(an_absent_type_merges_with_any),
