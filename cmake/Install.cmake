@@ -21,7 +21,8 @@ install(TARGETS zetasketch EXPORT zetasketch COMPONENT library
 install(DIRECTORY include/zetasketch TYPE INCLUDE COMPONENT library)
 install(EXPORT zetasketch NAMESPACE zetasketch:: FILE zetasketch-config.cmake
         DESTINATION ${package_dir} COMPONENT library)
-write_basic_package_version_file(zetasketch-config-version.cmake COMPATIBILITY SameMajorVersion)
+# The major version is the product's, and a program that asks for 1 still builds.
+write_basic_package_version_file(zetasketch-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/zetasketch-config-version.cmake
         DESTINATION ${package_dir} COMPONENT library)
 

@@ -1,4 +1,4 @@
--- Written by zetasketch-udf 1.0.0. BigQuery's HLL_COUNT in plain SQL.
+-- Written by zetasketch-udf 2.0.0. BigQuery's HLL_COUNT in plain SQL.
 -- Only the functions named hll_count_* are for use; the others are their steps.
 
 -- BigQuery's hash, Fingerprint2011, step for step as in src/sketch/fingerprint.c.

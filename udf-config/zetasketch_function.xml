@@ -1,4 +1,4 @@
-<!-- Written by zetasketch-udf 1.0.0. Goes beside the server's config.xml, not in config.d. -->
+<!-- Written by zetasketch-udf 2.0.0. Goes beside the server's config.xml, not in config.d. -->
 <functions>
     <function>
         <name>zetasketch_to_uniq_combined64_p15</name>

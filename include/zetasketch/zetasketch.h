@@ -16,7 +16,7 @@
 extern "C" {
 #endif
 
-#define ZS_VERSION "1.0.0"
+#define ZS_VERSION "2.0.0"
 
 #define ZS_MUST_USE __attribute__((warn_unused_result))
 
