@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, CronDataIntervalTimetable, task
+from airflow.sdk import DAG, CronDataIntervalTimetable, Param, task
 
 from zetasketch_migrate.airflow import migrate_day
 
@@ -24,7 +24,7 @@ with DAG(
     start_date=datetime(2020, 1, 1, tzinfo=UTC),
     catchup=False,
     max_active_runs=2,
-    params={"replace": False},
+    params={"replace": Param(False, type="boolean")},
     doc_md=__doc__,
 ) as dag:
     migrate()

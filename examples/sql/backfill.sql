@@ -12,5 +12,7 @@ SETTINGS
     optimize_on_insert = 0,
     -- So each block becomes parts as it is, and its size is set in bytes.
     preferred_block_size_bytes = 33554432,
+    -- A replicated table would drop a block that it has seen before, even if you have deleted it.
+    insert_deduplicate = 0,
     -- Each day is a partition, and by default a block with more than 100 of them fails.
     max_partitions_per_insert_block = 0;

@@ -1,15 +1,16 @@
 """For a task of Airflow 3: migrates one day, over the connections of its ClickHouse provider."""
 
 import logging
-from collections.abc import Sequence
-from contextlib import ExitStack
+import signal
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
 from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTerminated
 
-from .clickhouse.server import Server, explained
+from .clickhouse.server import CLIENT_OPTIONS, Server, explained
 from .days import Selection, parse_day
 from .errors import Refusal
 from .plan.plan import read_plan
@@ -22,13 +23,38 @@ log = logging.getLogger(__name__)
 
 
 def _target(stack: ExitStack, connection_id: str) -> Target:
-    hook = ClickHouseHook(
-        clickhouse_conn_id=connection_id, client_kwargs={"autogenerate_session_id": False}
-    )
+    hook = ClickHouseHook(clickhouse_conn_id=connection_id, client_kwargs=CLIENT_OPTIONS)
     with explained(connection_id):
         client = stack.enter_context(hook.get_client())
     database = client.database or "default"
     return Target(Server(client, connection_id), database, f"{connection_id} ({database})")
+
+
+@contextmanager
+def _ended_by_sigterm() -> Iterator[None]:
+    """Airflow's own handler lets a task that was cleared or marked failed go on, and publish."""
+
+    def end(*_: object) -> None:
+        raise AirflowTaskTerminated("stopped; the day is whole or as it was")
+
+    before = signal.signal(signal.SIGTERM, end)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _day_of(logical_date: datetime | None) -> Selection:
+    if logical_date is None:
+        raise AirflowFailException("this run has no logical date; set it to the day to migrate")
+    day = logical_date.astimezone(UTC).date()
+    # A run that is triggered by hand has the present time as its logical date, unless told.
+    if day >= datetime.now(UTC).date():
+        raise AirflowFailException(
+            f"{day} is not over in UTC, so the source can have only a part of it; set the logical "
+            "date to a time in the day to migrate"
+        )
+    return Selection(frozenset([parse_day(day.isoformat())]))
 
 
 def migrate_day(
@@ -42,11 +68,9 @@ def migrate_day(
 
     A refusal fails the task with no retry, since a retry would find the same.
     """
-    if logical_date is None:
-        raise AirflowFailException("this run has no logical date; set it to the day to migrate")
-    day = Selection(frozenset([parse_day(logical_date.astimezone(UTC).date().isoformat())]))
+    day = _day_of(logical_date)
     try:
-        with ExitStack() as stack:
+        with _ended_by_sigterm(), ExitStack() as stack:
             chosen = read_plan(plan)
             targets = [_target(stack, connection_id) for connection_id in connections]
             place = stack.enter_context(workplace_at(targets, Lines(log.info)))

@@ -113,7 +113,10 @@ def _loading(
         tables = history.tables
         staging = f"{tables.staging_prefix}N"
         loader = Loader(place, history, staging, study.rows.of_share(share), days)
-        start = [tables.create_staging(staging, study.days), tables.stop_merges(staging)]
+        start = [
+            tables.create_staging(staging, study.days, history.clauses()),
+            tables.stop_merges(staging),
+        ]
         for statement in [*start, *loader.statements(), tables.drop(staging)] if days else []:
             yield history, statement
 

@@ -36,17 +36,12 @@ def free_port() -> int:
         return int(held.getsockname()[1])
 
 
-def _users(users: Mapping[str, str]) -> str:
+def _users(users: Mapping[str, str], profiles: Mapping[str, str]) -> str:
     local = "<networks><ip>127.0.0.1</ip></networks>"
     password = PASSWORD.replace("&", "&amp;")
+    named = "".join(f"<{name}>{xml}</{name}>" for name, xml in profiles.items())
     return (
-        "<clickhouse><profiles><default/><readonly><readonly>1</readonly></readonly>"
-        "<limited><limit>1</limit></limited><odd><async_insert>1</async_insert>"
-        "<query_cache_nondeterministic_function_handling>save"
-        "</query_cache_nondeterministic_function_handling>"
-        "<query_cache_system_table_handling>save</query_cache_system_table_handling>"
-        "<wait_for_async_insert>0</wait_for_async_insert><use_query_cache>1</use_query_cache>"
-        "<session_timezone>Asia/Tokyo</session_timezone></odd></profiles>"
+        f"<clickhouse><profiles><default/>{named}</profiles>"
         f"<users><default><password/>{local}</default>"
         + "".join(
             f"<{name}><password>{password}</password>{local}{xml}</{name}>"
@@ -59,7 +54,8 @@ def _users(users: Mapping[str, str]) -> str:
 class Listening:
     """It has no UDF unless `precisions` are given.
 
-    `users` have PASSWORD, and the XML under their names. `config` is more of the server's XML.
+    `users` and `profiles` have the XML under their names, and the users have PASSWORD. `config` is
+    more of the server's XML.
     """
 
     def __init__(
@@ -68,6 +64,7 @@ class Listening:
         *,
         precisions: Iterable[int] = (),
         users: Mapping[str, str] | None = None,
+        profiles: Mapping[str, str] | None = None,
         config: str = "",
         tcp_port: int | None = None,
     ) -> None:
@@ -86,7 +83,7 @@ class Listening:
                 f"<user_defined_executable_functions_config>{self.folder}/functions.xml"
                 "</user_defined_executable_functions_config>"
             )
-        (self.folder / "users.xml").write_text(_users(users or {}))
+        (self.folder / "users.xml").write_text(_users(users or {}, profiles or {}))
         (self.folder / "config.xml").write_text(
             f"<clickhouse><listen_host>127.0.0.1</listen_host><http_port>{self.port}</http_port>"
             f"<tcp_port>{self.tcp_port}</tcp_port><timezone>America/Los_Angeles</timezone>"
@@ -144,8 +141,8 @@ class Listening:
 
 
 @contextmanager
-def listening_shards() -> Iterator[list[Listening]]:
-    """Two servers, each of which knows them as the cluster `both`."""
+def listening_shards(**options: Any) -> Iterator[list[Listening]]:
+    """Two servers, each of which knows them as the cluster `both`, with Listening's `options`."""
     ports = [free_port(), free_port()]
     shards = "".join(
         f"<shard><replica><host>127.0.0.1</host><port>{port}</port></replica></shard>"
@@ -153,4 +150,7 @@ def listening_shards() -> Iterator[list[Listening]]:
     )
     config = f"<remote_servers><both>{shards}</both></remote_servers>"
     with ExitStack() as stack:
-        yield [stack.enter_context(Listening(config=config, tcp_port=port)) for port in ports]
+        yield [
+            stack.enter_context(Listening(config=config, tcp_port=port, **options))
+            for port in ports
+        ]

@@ -5,7 +5,7 @@ import tempfile
 import pytest
 from harness import EXAMPLE, RAW_TABLE
 
-from driving import USERS, Database
+from driving import PROFILES, USERS, Database
 from listening import PASSWORD, Listening
 
 
@@ -24,7 +24,7 @@ def pytest_configure(config):
 
 @pytest.fixture(scope="session")
 def server():
-    with Listening(precisions=[15], users=USERS) as started:
+    with Listening(precisions=[15], users=USERS, profiles=PROFILES) as started:
         yield started
 
 
@@ -40,7 +40,7 @@ def connect(server, monkeypatch):
             "conn_type": "clickhouse",
             "host": "127.0.0.1",
             "port": server.port,
-            "login": "cutter",
+            "login": "sharder",
             "password": PASSWORD,
             "schema": database.name,
         }

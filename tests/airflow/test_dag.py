@@ -1,7 +1,10 @@
 """The DAG as shipped, run by Airflow."""
 
 import asyncio
+import copy
+import logging
 import os
+import signal
 import socket
 import sqlite3
 from contextlib import closing
@@ -9,12 +12,12 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from airflow.sdk.exceptions import AirflowFailException
+from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTerminated, ParamValidationError
 from airflow.settings import dispose_async_engine
 from harness import DAY, NUMBERS, airflow, airflow_until_killed, sketch, stage, wait_for
 
 from zetasketch_daily import PLAN, dag
-from zetasketch_migrate.airflow import migrate_day
+from zetasketch_migrate.airflow import log, migrate_day
 
 DAG = "zetasketch_daily"
 MIDNIGHT = datetime(DAY.year, DAY.month, DAY.day, tzinfo=UTC)
@@ -52,7 +55,7 @@ def test_the_scheduler_backfills_30_days(db, monkeypatch):
         port = probe.getsockname()[1]
     for name, value in {
         "CORE__EXECUTION_API_SERVER_URL": f"http://127.0.0.1:{port}/execution/",
-        "CORE__PARALLELISM": "2",
+        "CORE__PARALLELISM": "4",
         "SCHEDULER__USE_JOB_SCHEDULE": "False",  # no run for yesterday
         "SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": "0.2",
     }.items():
@@ -69,7 +72,8 @@ def test_the_scheduler_backfills_30_days(db, monkeypatch):
     with airflow_until_killed("api-server", "--apps", "execution", *address) as server:
         for command in (
             f"dags unpause {DAG}",
-            f"backfill create --dag-id {DAG} --from-date {days[0]} --to-date {days[-1]}",
+            f"backfill create --dag-id {DAG} --from-date {days[0]} --to-date {days[-1]} "
+            "--max-active-runs 2",
         ):
             result = airflow(*command.split())
             assert result.returncode == 0, result.stdout
@@ -149,6 +153,37 @@ def test_the_old_dags_table_is_not_written_to(db):
 def test_a_run_with_no_logical_date_is_refused():
     with pytest.raises(AirflowFailException, match="no logical date"):
         migrate_day(PLAN, None)
+
+
+def test_a_day_that_is_not_over_is_refused():
+    with pytest.raises(AirflowFailException, match="is not over in UTC"):
+        migrate_day(PLAN, datetime.now(UTC) + timedelta(seconds=5))
+
+
+def test_the_text_false_is_not_taken_for_replace():
+    params = copy.deepcopy(dag.params)
+    with pytest.raises(ParamValidationError, match="not of type 'boolean'"):
+        params["replace"] = "false"
+
+
+def test_a_task_that_is_told_to_stop_publishes_nothing(db, published, caplog):
+    class Stop(logging.Handler):
+        def emit(self, record):
+            if record.getMessage().startswith("Comparing"):
+                os.kill(os.getpid(), signal.SIGTERM)
+
+    stage(db, "US", sketch(5))
+    caplog.set_level(logging.INFO, log.name)
+    log.addHandler(stop := Stop())
+    before = signal.getsignal(signal.SIGTERM)
+    try:
+        with pytest.raises(AirflowTaskTerminated):
+            migrate_day(PLAN, MIDNIGHT, replace=True)
+    finally:
+        log.removeHandler(stop)
+    assert signal.getsignal(signal.SIGTERM) == before
+    assert db.rows(NUMBERS) == published
+    assert db.tables() == ["audience", "audience_daily_raw", "audience_history"]
 
 
 def test_each_connection_is_a_shard_and_none_may_be_left_out(connect):

@@ -52,6 +52,15 @@ def test_a_backfill_run_twice_gives_googles_counts(db):
     assert counts(db) == [(day, id_, {5004: 5001}.get(n, n)) for day, id_, n in EXPECTED]
 
 
+def test_rows_that_were_deleted_can_be_backfilled_into_a_table_that_deduplicates(db):
+    db.run("ALTER TABLE audience_daily MODIFY SETTING non_replicated_deduplication_window = 100")
+    load(db, ROWS[:3])
+    db.run(example("backfill"))
+    db.run("ALTER TABLE audience_daily DELETE WHERE 1 SETTINGS mutations_sync = 1")
+    db.run(example("backfill"))
+    assert counts(db) == EXPECTED[:3]
+
+
 def test_the_backfill_takes_more_than_a_hundred_days(db):
     days = [date(2026, 1, 1) + timedelta(n) for n in range(101)]
     load(db, [(day, 1, ONE) for day in days])

@@ -1,19 +1,19 @@
 import pytest
 
-from driving import USERS, Command, Database
+from driving import PROFILES, USERS, Command, Database
 from listening import Listening
 
 
 @pytest.fixture(scope="session")
 def server():
     """With no UDF."""
-    with Listening(users=USERS) as started:
+    with Listening(users=USERS, profiles=PROFILES) as started:
         yield started
 
 
 @pytest.fixture(scope="session")
 def udf_server():
-    with Listening(precisions=(12, 15)) as started:
+    with Listening(precisions=(12, 15), users=USERS, profiles=PROFILES) as started:
         yield started
 
 

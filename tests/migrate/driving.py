@@ -12,21 +12,63 @@ from zetasketch_migrate import cli
 from zetasketch_migrate.target.history import ENGINE_GRANTS, GRANTS
 
 
-def granted(grants):
-    return f"<grants><query>GRANT {grants} ON *.*, {ENGINE_GRANTS}</query></grants>"
+def granted(grants, *everywhere):
+    """`grants` hold in the tests' own databases only, and so not for the system's tables."""
+    whole = ", ".join([f"{grants} ON test_*.*", ENGINE_GRANTS, *everywhere])
+    return f"<grants><query>GRANT {whole}</query></grants>"
 
 
+def profile(constraints="", **settings):
+    own = "".join(f"<{name}>{value}</{name}>" for name, value in settings.items())
+    return f"{own}<constraints>{constraints}</constraints>"
+
+
+CUT_READS = {"max_rows_to_read": 2, "read_overflow_mode": "break"}
+PROFILES = {
+    "readonly": profile(readonly=1),
+    "limited": profile(limit=1),
+    "widely_limited": profile(limit=1000),
+    "held": profile("<read_overflow_mode><const/></read_overflow_mode>", **CUT_READS),
+    "held_reader": profile(**CUT_READS, readonly=1),
+    "cached_reader": profile(
+        use_query_cache=1,
+        query_cache_system_table_handling="save",
+        query_cache_nondeterministic_function_handling="save",
+        readonly=1,
+    ),
+    "eccentric": profile(
+        "<max_query_size><max>1000000</max></max_query_size>",
+        async_insert=1,
+        wait_for_async_insert=0,
+        use_query_cache=1,
+        query_cache_nondeterministic_function_handling="save",
+        query_cache_system_table_handling="save",
+        session_timezone="Asia/Tokyo",
+        empty_result_for_aggregation_by_empty_set=1,
+    ),
+    "cut": profile(max_rows_to_read_leaf=2, read_overflow_mode_leaf="break"),
+    "filtered": profile(additional_table_filters="{'raw': 'dte > \\'2026-03-01\\''}"),
+    "undeduplicated": profile(deduplicate_blocks_in_dependent_materialized_views=0),
+}
+
+FOR_EVENTS = (
+    f"{GRANTS}, ALTER PROJECTION, ALTER MODIFY COMMENT",
+    "TABLE ENGINE ON AggregatingMergeTree",
+    "CREATE FUNCTION ON *.*",
+)
 # For each grant, a user who lacks only that one.
 LACKING = {f"lacks{at}": grant for at, grant in enumerate(GRANTS.split(", "))}
 USERS = {
+    **{name: f"<profile>{name}</profile>" for name in PROFILES},
     "migrator": granted(GRANTS),
-    "cutter": granted(
-        f"TABLE ENGINE ON AggregatingMergeTree, {GRANTS}, CREATE FUNCTION, ALTER PROJECTION, "
-        "ALTER MODIFY COMMENT"
+    "cutter": granted(*FOR_EVENTS),
+    "sharder": granted(
+        *FOR_EVENTS, "SELECT ON system.clusters", "REMOTE ON *.*", "TABLE ENGINE ON Distributed"
     ),
+    "local": granted(*FOR_EVENTS, "SELECT ON system.clusters"),
+    "administrator": "<access_management>1</access_management>",
+    "inserter": granted("INSERT"),
     "auditor": "<profile>readonly</profile>" + granted("SELECT"),
-    "limited": "<profile>limited</profile>",
-    "eccentric": "<profile>odd</profile>",
     **{
         user: granted(", ".join(grant for grant in LACKING.values() if grant != lacked))
         for user, lacked in LACKING.items()

@@ -1,5 +1,6 @@
 """A relay before a real server, which can hold a run back or cut it off at a chosen request."""
 
+import os
 import socket
 import threading
 from contextlib import suppress
@@ -44,6 +45,10 @@ class Relay:
         finally:
             with suppress(OSError):
                 destination.shutdown(socket.SHUT_RDWR)
+
+    def garble(self):
+        """Sends the latest client a record of TLS that it cannot decrypt."""
+        os.write(self._sockets[-2].fileno(), b"\x17\x03\x03\x00\x20" + bytes(32))
 
     def cut(self):
         self._is_cut = True

@@ -13,6 +13,9 @@ from listening import PASSWORD, free_port
 from relay import Relay
 from writing import audience, parquet
 from zetasketch_migrate import cli
+from zetasketch_migrate.clickhouse.server import Address
+from zetasketch_migrate.clickhouse.server import server as connected
+from zetasketch_migrate.errors import MigrationError
 from zetasketch_migrate.progress import Lines
 
 
@@ -55,8 +58,28 @@ def test_a_users_own_settings_change_nothing(migrate, db):
     migrate.into(db.url_for("eccentric")).refuses("2026-03-03: 2 rows", name="verify")
 
 
-def test_a_user_whose_results_are_cut_short_is_refused(migrate, db):
-    migrate.into(db.url_for("limited")).refuses("cuts this user's results short")
+@pytest.mark.parametrize(
+    ("user", "message"),
+    [
+        ("limited", "cuts this user's results short"),
+        ("widely_limited", "cuts this user's results short"),
+        ("held", "holds this user to read_overflow_mode = 'break'"),
+        ("held_reader", "holds this user to read_overflow_mode = 'break'"),
+        ("cached_reader", "holds this user to use_query_cache = '1'"),
+    ],
+)
+def test_a_user_who_is_held_to_other_results_is_refused(migrate, db, user, message):
+    for command in ("run", "verify"):
+        migrate.into(db.url_for(user)).refuses(message, name=command)
+
+
+@pytest.mark.parametrize("name", ["a+b c", "a%20b", "é#='", "a&b", "a?b"])
+def test_the_temporary_folder_may_have_any_name_or_is_refused(migrate, db, tmp_path, name):
+    (tmp_path / name).mkdir()
+    migrate = migrate.into(db.url_for("migrator"))
+    with migrate.start(env=os.environ | {"TMPDIR": str(tmp_path / name)}) as process:
+        out, err = process.communicate()
+    assert "set TMPDIR to another" in err if set(name) & set("&?") else "3 published" in out, err
 
 
 def test_a_missing_database_is_made_by_run_only(migrate, db):
@@ -67,7 +90,8 @@ def test_a_missing_database_is_made_by_run_only(migrate, db):
     assert len(db.partitions()) == 3
 
 
-def test_https_needs_a_certificate_that_is_trusted(migrate, db, tmp_path, monkeypatch):
+@pytest.fixture
+def tls(tmp_path):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     request = (
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext "
@@ -76,13 +100,36 @@ def test_https_needs_a_certificate_that_is_trusted(migrate, db, tmp_path, monkey
     subprocess.run(
         [*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True
     )
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with Relay(db, tls=tls) as relay:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    return context, str(certificate)
+
+
+def test_https_needs_a_certificate_that_is_trusted(migrate, db, tls, monkeypatch):
+    with Relay(db, tls=tls[0]) as relay:
         migrate = migrate.into(relay.url.replace("://", "://migrator@"))
         migrate.refuses("certificate verify failed")
-        monkeypatch.setenv("CLICKHOUSE_CA_CERT", str(certificate))
+        monkeypatch.setenv("CLICKHOUSE_CA_CERT", tls[1])
         migrate.run_and_verify()
+
+
+def test_a_statement_whose_answer_is_garbled_is_not_sent_again(db, tls, monkeypatch):
+    sent = []
+
+    def garble(data):
+        if b"INSERT" in data:
+            sent.append(data)
+            relay.garble()
+
+    db.run("CREATE TABLE once (n Int8) ENGINE = Memory")
+    monkeypatch.setenv("CLICKHOUSE_CA_CERT", tls[1])
+    with (
+        Relay(db, garble, tls[0]) as relay,
+        connected(Address.parse(relay.url.replace("://", "://migrator@"))) as session,
+        pytest.raises(MigrationError, match="no answer from ClickHouse"),
+    ):
+        session.run(f"INSERT INTO {db.name}.once SELECT 1")
+    assert len(sent) == 1
 
 
 def test_a_wrong_password_is_named(migrate, db, monkeypatch):

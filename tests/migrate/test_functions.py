@@ -2,7 +2,7 @@
 
 import pytest
 
-from driving import USERS, Command
+from driving import PROFILES, USERS, Command
 from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, export_day, planned
 from listening import PASSWORD, Listening
 from writing import parquet, sketch
@@ -14,7 +14,7 @@ NAMES = "SELECT name FROM system.functions WHERE name LIKE 'hll_count_merge_p__'
 
 @pytest.fixture
 def server():
-    with Listening(users=USERS) as started:
+    with Listening(users=USERS, profiles=PROFILES) as started:
         yield started
 
 

@@ -2,14 +2,11 @@
 
 import pytest
 
-from driving import Command, Database
+from driving import PROFILES, USERS, Command, Database
 from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, insert, planned
-from listening import listening_shards
+from listening import PASSWORD, listening_shards
 from relay import Gate, Relay
 from writing import audience, day, parquet, sketch
-from zetasketch_migrate.plan.layout import Layout, SketchColumn
-from zetasketch_migrate.target.replication import Replication
-from zetasketch_migrate.target.tables import Tables
 
 pytestmark = pytest.mark.slow
 
@@ -22,7 +19,7 @@ ROWS = audience(campaigns=range(1, 21)) * 2
 
 @pytest.fixture(scope="module")
 def servers():
-    with listening_shards() as started:
+    with listening_shards(users=USERS, profiles=PROFILES) as started:
         yield started
 
 
@@ -170,11 +167,14 @@ def test_a_correction_empties_a_shard_that_has_no_share_of_it(sharded, shards, e
     assert shards[0].value("SELECT count() FROM t WHERE dte = '2026-03-02'") == 1
 
 
-def test_events_and_roll_ups_cover_all_shards(shards, export, tmp_path):
+def test_events_and_roll_ups_cover_all_shards_with_the_documented_grants(
+    shards, export, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("CLICKHOUSE_PASSWORD", PASSWORD)
     export_day(export, 28)
     for shard in shards:
         shard.run(EVENTS_TABLE)
-    sharded = Command(export, [shard.url for shard in shards])
+    sharded = Command(export, [shard.url_for("sharder") for shard in shards])
     sharded.run()
     planned(sharded, tmp_path / "plan.toml", EVENTS + ROLLUPS).run()
     events = events_of(28) + events_of(29)
@@ -199,17 +199,13 @@ def test_events_and_roll_ups_cover_all_shards(shards, export, tmp_path):
         )
 
 
+def test_a_missing_grant_is_not_taken_for_a_missing_cluster(sharded, shards, monkeypatch):
+    monkeypatch.setenv("CLICKHOUSE_PASSWORD", PASSWORD)
+    sharded.into([shard.url_for("local") for shard in shards]).refuses("the grant .*REMOTE")
+
+
 def test_with_no_cluster_the_plain_name_is_not_given_to_one_shard(server, export):
     parquet(export / "a", ROWS)
     with Database(server) as one, Database(server) as two:
         assert "define a cluster" in " ".join(Command(export, [one.url, two.url]).run().split())
         assert one.tables() == ["t_history", "t_shard"]
-
-
-def test_the_statements_for_a_replicated_database_parse_and_name_no_keeper_path(db):
-    """chDB has no replication, so this is as far as a test can go."""
-    tables = Tables("d", "t", Replication("Replicated", 3).engine("MergeTree"))
-    layout = Layout((SketchColumn("s", 15, "INT64"),), None, ())
-    for statement in (tables.create_history(layout, None), tables.create_staging("t_staging", [0])):
-        formatted = db.value(f"SELECT formatQuerySingleLine($x${statement}$x$)")
-        assert "ENGINE = ReplicatedMergeTree " in formatted

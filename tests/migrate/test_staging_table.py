@@ -3,6 +3,7 @@
 import pytest
 
 from driving import Command, Database
+from listening import PASSWORD
 
 STAGE = """CREATE TABLE raw ENGINE = MergeTree ORDER BY dte AS SELECT
     toDate('2026-03-01') + number % 3 AS dte,
@@ -30,6 +31,14 @@ def test_a_staging_table_is_converted_where_it_lies(db, tmp_path):
         "uniqCombined64Merge(15)(users) FROM t"
     ) == [(6, 3, "web", "2026-03-01 14:00:00", 15, 50)]
     assert db.tables() == ["raw", "t", "t_history"]
+
+
+def test_a_profile_that_hides_rows_loses_none(db, monkeypatch):
+    monkeypatch.setenv("CLICKHOUSE_PASSWORD", PASSWORD)
+    Command("raw", db.url_for("cut")).refuses("max_rows_to_read_leaf")
+    assert db.tables() == ["raw"]
+    Command("raw", db.url_for("filtered")).run_and_verify()
+    assert db.value("SELECT count() FROM t") == db.value("SELECT count() FROM raw")
 
 
 def test_a_day_that_was_staged_twice_is_refused(db):

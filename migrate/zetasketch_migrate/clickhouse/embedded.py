@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from .. import binary
 from ..errors import QueryError, Refusal
@@ -73,6 +74,8 @@ class Embedded(Session):
 @contextmanager
 def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
     """`database` is the folder of its tables. Without one, they do not outlast the engine."""
+    if set(str(scratch)) & set("?&"):  # chDB splits its address at these, even where quoted
+        raise Refusal(f"{scratch.parent} has a ? or & in its path; set TMPDIR to another folder")
     scripts = scratch / "functions"
     scripts.mkdir()
     (scripts / "zetasketch_function.xml").write_text(binary.registration())
@@ -81,7 +84,7 @@ def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     folder = database or scratch / "database"
     with ThreadPoolExecutor(2 * MOST_THREADS) as threads:
-        session = Embedded(f"{folder}?udf_path={scripts}", threads)
+        session = Embedded(f"{folder}?udf_path={quote(str(scripts))}", threads)
         try:
             keeper = session.connect()  # the engine lives as long as any connection
         except RuntimeError as error:

@@ -6,17 +6,25 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from urllib.parse import unquote, urlsplit
 
 from ..errors import Denied, MigrationError, Refusal
 from ..progress import Watch
+from ..words import listed
 from .session import Session, query_error
+from .settings import BINDING
+from .sql import literal
 
 if TYPE_CHECKING:
     from clickhouse_connect.driver.client import Client
+    from clickhouse_connect.driver.httpclient import HttpClient
 
 FORM = "http(s)://[user@]host:port/database"
+
+# For every client. A session takes one query at a time. A statement may be silent for long: a
+# read-only user gets no progress reports. TCP's keep-alive finds a server that has gone.
+CLIENT_OPTIONS: dict[str, Any] = {"autogenerate_session_id": False, "send_receive_timeout": 86400}
 
 
 @dataclass(frozen=True)
@@ -87,21 +95,54 @@ def explained(place: str) -> Iterator[None]:
         raise failure from None
 
 
+def _check_profile(client: "Client", place: str) -> None:
+    known = client.server_settings
+    # The client has read these under the user's own `limit`, which newer servers show as 0.
+    with explained(place):
+        counted = client.query("SELECT count() FROM system.settings").result_rows
+    if list(counted) != [(len(known),)]:
+        raise Refusal(f"{place} cuts this user's results short; use one with no `limit`")
+    if held := [
+        f"{name} = {literal(known[name].value)}"
+        for name, value in BINDING.items()
+        if name in known and known[name].readonly and known[name].value != str(value)
+    ]:
+        raise Refusal(
+            f"{place} holds this user to {listed(held)}, under which a query can silently give "
+            "other rows; use a user who has ClickHouse's default there, or may change it"
+        )
+
+
 class Server(Session):
-    """The client must have no session id, since a session takes one query at a time."""
+    """The client must have been made with CLIENT_OPTIONS."""
 
     def __init__(self, client: "Client", place: str) -> None:
-        if not client.server_settings.keys() >= {"limit", "max_query_size", "use_query_cache"}:
-            raise Refusal(f"{place} cuts this user's results short; use one with no `limit`")
+        _check_profile(client, place)
+        # After a fault of TLS, urllib3 would send any statement again, an INSERT too.
+        cast("HttpClient", client).http_retries = 0
         self._client = client
         self.place = place
+        with explained(place):
+            bounded = client.query(
+                "SELECT name, toInt64OrNull(min), toInt64OrNull(max) FROM system.settings "
+                "WHERE isNotNull(min) OR isNotNull(max)"
+            )
+        self._bounds = {name: (least, most) for name, least, most in bounded.result_rows}
+
+    def _within_bounds(self, name: str, value: int | str) -> int | str:
+        """A value that the profile's constraints forbid would fail every statement."""
+        least, most = self._bounds.get(name, (None, None))
+        if isinstance(value, int):
+            value = value if least is None else max(value, least)
+            value = value if most is None else min(value, most)
+        return value
 
     @property
     def _sent_settings(self) -> dict[str, int | str]:
         """Those that this server has, and lets this user change."""
         known = self._client.server_settings
         settings = {
-            name: value
+            name: self._within_bounds(name, value)
             for name, value in self.settings.items()
             if name in known and not known[name].readonly
         }
@@ -142,8 +183,8 @@ def server(address: Address) -> Iterator[Server]:
             username=address.user,
             password=os.environ.get("CLICKHOUSE_PASSWORD", ""),
             ca_cert=os.environ.get("CLICKHOUSE_CA_CERT"),
-            autogenerate_session_id=False,
             client_name="zetasketch-migrate",
+            **CLIENT_OPTIONS,
         )
     with closing(client):
         yield Server(client, str(address))

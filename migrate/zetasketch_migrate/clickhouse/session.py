@@ -5,40 +5,13 @@ import json
 import re
 from abc import ABC, abstractmethod
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, Self
 
 from ..errors import QueryError
 from ..progress import Watch
+from .settings import BINDING, PREFERRED
 from .sql import Settings
-
-# Whatever a user's profile says, a query sees all rows as they are now, and means what it says.
-EXACT: Settings = {
-    "use_query_cache": 0,
-    "limit": 0,
-    "offset": 0,
-    "final": 0,
-    "optimize_use_projections": 0,
-    "read_overflow_mode": "throw",
-    "result_overflow_mode": "throw",
-    "timeout_overflow_mode": "throw",
-    "group_by_overflow_mode": "throw",
-    "aggregate_functions_null_for_empty": 0,
-    "prefer_column_name_to_alias": 0,
-    "cast_keep_nullable": 0,
-    "data_type_default_nullable": 0,
-    "flatten_nested": 0,
-    "precise_float_parsing": 1,
-    "session_timezone": "UTC",
-    "output_format_json_quote_64bit_integers": 0,
-    # Compiling takes longer than most of these queries.
-    "compile_expressions": 0,
-    "compile_aggregate_expressions": 0,
-    "compile_sort_description": 0,
-    # Wide tables and long lists of files make long statements.
-    "max_query_size": 1 << 28,
-    "max_ast_elements": 1 << 24,
-    "max_expanded_ast_elements": 1 << 24,
-}
 
 
 def query_error(text: str) -> QueryError:
@@ -55,7 +28,7 @@ class Session(ABC):
     """Safe to share between threads."""
 
     place: str  # equal for sessions that see the same tables
-    settings: Settings = EXACT
+    settings: Settings = MappingProxyType({**BINDING, **PREFERRED})
 
     @abstractmethod
     def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:

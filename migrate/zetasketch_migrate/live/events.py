@@ -10,7 +10,7 @@ from ..days import Day
 from ..errors import Refusal
 from ..plan.layout import Layout, SketchColumn, ValueColumn
 from ..plan.plan import EventsPlan
-from ..source.table import find_table
+from ..source.table import Table, find_table
 from ..words import named, quoted, shown
 from .expressions import bracketed, checked
 
@@ -167,8 +167,7 @@ def _check_columns(plan: EventsPlan, layout: Layout) -> None:
         raise Refusal(f"new events need a day column among their keys, and no column {COUNT}")
 
 
-def resolve(session: Session, database: str, plan: EventsPlan, layout: Layout) -> Events:
-    _check_columns(plan, layout)
+def events_table(session: Session, database: str, plan: EventsPlan) -> Table:
     table = find_table(session, database, plan.table)
     if not table:
         raise Refusal(f"there is no events table {quoted(plan.table)}")
@@ -177,6 +176,11 @@ def resolve(session: Session, database: str, plan: EventsPlan, layout: Layout) -
             f"the events table {quoted(plan.table)} is a {table.engine}, whose rows need not be "
             "those that a view sees; name a MergeTree table that keeps every event"
         )
+    return table
+
+
+def resolve(session: Session, table: Table, plan: EventsPlan, layout: Layout) -> Events:
+    _check_columns(plan, layout)
 
     def typed(expression: str, what: str, *, adds: bool = False) -> tuple[str, Type]:
         return bracketed(expression), checked(session, table.sql, expression, what, adds=adds)

@@ -7,12 +7,16 @@ from ..clickhouse.types import plain
 from ..days import NO_DAY, Day, day_text
 from ..errors import Refusal
 from ..plan.layout import Layout, SketchColumn
+from ..source.table import Table, table_named
 from ..target.history import History
 from ..words import quoted
 from .events import COUNT, Events, sum_type
+from .retries import check_views_deduplicate, window_changes, window_settings
 
 # An INSERT fails if it has rows of over 100 partitions. Months beyond these share one.
 MONTHS_BEFORE, YEARS_AFTER = 12, 7
+
+AS_DEFINER = "DEFINER = CURRENT_USER SQL SECURITY DEFINER"
 
 
 def stored_events(history: History) -> Events | None:
@@ -20,7 +24,7 @@ def stored_events(history: History) -> Events | None:
     return Events(**facts["events"]) if facts else None
 
 
-def _create_table(history: History, layout: Layout, events: Events) -> str:
+def _create_table(history: History, layout: Layout, events: Events, source: Table) -> str:
     columns = []
     for column in layout.columns:
         if isinstance(column, SketchColumn):
@@ -36,12 +40,17 @@ def _create_table(history: History, layout: Layout, events: Events) -> str:
     order = dict.fromkeys(
         [*(name for name in layout.order_by if name in events.keys), *events.keys]
     )
+    settings = [
+        "allow_nullable_key = 1",
+        "deduplicate_merge_projection_mode = 'rebuild'",
+        *window_settings(source, history.replication.is_on),
+    ]
     return (
         f"CREATE TABLE IF NOT EXISTS {history.tables.live}\n(\n{''.join(columns)}"
         f"    {COUNT} SimpleAggregateFunction(sum, UInt64)\n)\n"
         f"ENGINE = {history.replication.engine('AggregatingMergeTree')}\n"
         f"PARTITION BY if({month} BETWEEN {months}, {month}, 0)\nORDER BY ({identifiers(order)})\n"
-        "SETTINGS allow_nullable_key = 1, deduplicate_merge_projection_mode = 'rebuild'\n"
+        f"SETTINGS {', '.join(settings)}\n"
         f"{history.tables.comment('live', events=asdict(events))}"
     )
 
@@ -54,7 +63,24 @@ def _check_cut_over(events: Events, last_missed: Day) -> None:
         )
 
 
-def statements(history: History, layout: Layout, events: Events) -> list[str]:
+def _check_sees_every_insert(history: History, source: Table) -> None:
+    if source.is_replicated and not history.replication.is_on:
+        raise Refusal(
+            f"the events table {quoted(source.name)} is a {source.engine}, and a view on this "
+            "server alone would miss what is inserted on its other replicas; migrate into a "
+            "Replicated database, whose view is on all of them"
+        )
+
+
+def _security(history: History) -> str:
+    """By default a view runs with the grants of whoever inserts, and fails for a user who may only
+    insert. The best is to need nobody's grants, since a migration's user may later be removed."""
+    if history.is_granted("ALLOW SQL SECURITY NONE ON *.*"):
+        return "SQL SECURITY NONE"
+    return AS_DEFINER
+
+
+def statements(history: History, layout: Layout, events: Events, source: Table) -> list[str]:
     """What is still to do for these events."""
     tables = history.tables
     stored = stored_events(history)
@@ -64,10 +90,13 @@ def statements(history: History, layout: Layout, events: Events) -> list[str]:
             f"the two must not mix. To start again, drop {quoted(tables.feed_name)} and then "
             f"{quoted(tables.live_name)}, and choose a later cut_over"
         )
-    missing = []
-    if not stored:
-        missing.append(_create_table(history, layout, events))
-    elif stored != events:
+    _check_sees_every_insert(history, source)
+    check_views_deduplicate(history.session, source)
+    live = table_named(history.session, tables.database, tables.live_name)
+    missing = (
+        window_changes(source, live) if live else [_create_table(history, layout, events, source)]
+    )
+    if stored and stored != events:
         missing.append(
             f"ALTER TABLE {tables.live} MODIFY {tables.comment('live', events=asdict(events))}"
         )
@@ -85,5 +114,6 @@ def statements(history: History, layout: Layout, events: Events) -> list[str]:
     return [
         *missing,
         f"CREATE MATERIALIZED VIEW IF NOT EXISTS {tables.sql(tables.feed_name)} TO {tables.live} "
-        f"AS ({events.select(layout)}) {tables.comment('feed', last_missed=last_missed)}",
+        f"{_security(history)} AS ({events.select(layout)}) "
+        f"{tables.comment('feed', last_missed=last_missed)}",
     ]

@@ -1,5 +1,6 @@
 """A staging table, which is converted where it lies."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -16,26 +17,42 @@ class Table:
     database: str
     name: str
     engine: str
-    has_ttl: bool
+    clauses: str  # all that follows the engine and its arguments: keys, TTL and settings
 
     @property
     def sql(self) -> str:
         return qualified(self.database, self.name)
 
     @property
+    def has_ttl(self) -> bool:
+        return " TTL " in f" {self.clauses}"
+
+    @property
+    def is_replicated(self) -> bool:
+        return self.engine.startswith(("Replicated", "Shared"))
+
+    @property
     def keeps_every_row(self) -> bool:
         return self.engine in ("MergeTree", "ReplicatedMergeTree", "SharedMergeTree")
 
 
+def table_named(session: Session, database: str, name: str) -> Table | None:
+    for engine, whole in session.rows(
+        "SELECT engine, engine_full FROM system.tables "
+        f"WHERE database = {literal(database)} AND name = {literal(name)}"
+    ):
+        return Table(database, name, engine, clauses_of(whole))
+    return None
+
+
+def clauses_of(engine_full: str) -> str:
+    """The arguments of a replicated engine that keeps every row are two strings."""
+    return re.sub(r"^\w+(\(('(\\.|[^'\\])*'(, )?)*\))? ?", "", engine_full)
+
+
 def find_table(session: Session, database: str, name: str) -> Table | None:
     """`name` is in the database, or has another's name and a dot before it."""
-    for where in ((database, name), name.partition(".")[::2]):
-        for engine, has_ttl in session.rows(
-            "SELECT engine, position(engine_full, ' TTL ') > 0 FROM system.tables "
-            f"WHERE database = {literal(where[0])} AND name = {literal(where[1])}"
-        ):
-            return Table(where[0], where[1], engine, bool(has_ttl))
-    return None
+    return table_named(session, database, name) or table_named(session, *name.partition(".")[::2])
 
 
 class StagingTable(Source):
@@ -45,9 +62,11 @@ class StagingTable(Source):
         self.session = session
         self.table = table
         self.label = f"{table.database}.{table.name}"
-        if table.engine.startswith(("Replicated", "Shared")):
-            # A replica that lags would give part of a day, and agree with itself about it.
-            session.run(f"SYSTEM SYNC REPLICA {table.sql}")
+        # A replica that lags would give part of a day, and agree with itself about it.
+        if table.engine.startswith("Shared"):
+            self.session = session.using({"select_sequential_consistency": 1})
+        elif table.is_replicated:
+            session.run(f"SYSTEM SYNC REPLICA {table.sql} LIGHTWEIGHT")
         columns = described_columns(session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"))
         # The cast also keeps a LowCardinality column from sending other rows' values.
         fields = [

@@ -62,7 +62,7 @@ def claim(history: History, days: Collection[Day]) -> Iterator[str]:
     turn = max((other.turn for other in _claims(history)), default=0) + 1
     own = _Claim(turn, f"{tables.staging_prefix}{turn}_{secrets.token_hex(6)}", frozenset(days))
     try:
-        session.run(tables.create_staging(own.staging, days))
+        session.run(tables.create_staging(own.staging, days, history.clauses()))
         is_alone = history.target.folder is not None  # so any other claim is a dead run's
         rivals = [
             other

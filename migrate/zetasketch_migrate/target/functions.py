@@ -1,4 +1,8 @@
-"""Installs the hll_count_* functions that a table's states need. It never replaces a function."""
+"""Installs the hll_count_* functions that a table's states need. It never replaces a function.
+
+So a function whose body changes in a later release needs a new name, or this one's will be taken
+for someone else's.
+"""
 
 import re
 from dataclasses import dataclass

@@ -9,6 +9,7 @@ from ..clickhouse.types import parse_type
 from ..days import Day
 from ..errors import Refusal
 from ..plan.layout import Layout
+from ..source.table import table_named
 from ..words import named, quoted
 from ..workplace import Target
 from .replication import replication_of
@@ -35,11 +36,15 @@ SETTINGS: Settings = {
 class History:
     def __init__(self, target: Target, name: str) -> None:
         self.target = target
-        self.replication = replication_of(target)
-        self.session = target.session.using({**SETTINGS, **self.replication.settings})
+        self.notice_database()
         self.tables = Tables(target.database, name, self.replication.engine("MergeTree"))
         self._here = f"database = {literal(target.database)}"
         self._itself = f"{self._here} AND name = {literal(self.tables.history_name)}"
+
+    def notice_database(self) -> None:
+        """Call it again once the database is made, which ClickHouse Cloud makes a Shared one."""
+        self.replication = replication_of(self.target)
+        self.session = self.target.session.using({**SETTINGS, **self.replication.settings})
 
     def comments(self, condition: str) -> dict[str, str]:
         """Of the database's tables, by name."""
@@ -80,27 +85,41 @@ class History:
     def uuid(self) -> str:
         return str(self.session.value(f"SELECT uuid FROM system.tables WHERE {self._itself}"))
 
+    def clauses(self) -> str:
+        """Its keys and settings as they are now; none if it is yet to be made."""
+        table = table_named(self.session, self.target.database, self.tables.history_name)
+        return table.clauses if table else ""
+
     def days(self) -> set[Day]:
+        """Reading system.parts would take a grant of its own."""
+        if not self.facts():
+            return set()
         found = self.session.rows(
-            f"SELECT DISTINCT toUInt32OrZero(partition_id) FROM system.parts WHERE {self._here} "
-            f"AND table = {literal(self.tables.history_name)} AND active"
+            f"SELECT toUInt32OrZero(_partition_id) FROM {self.tables.history} "
+            "GROUP BY _partition_id"
         )
         return {day for (day,) in found}
 
     def sync(self) -> None:
         """A replica that lags would take a published day for a new one."""
         if self.replication.database_engine == "Replicated":
-            self.session.run(f"SYSTEM SYNC REPLICA {self.tables.history}")
+            self.session.run(f"SYSTEM SYNC REPLICA {self.tables.history} LIGHTWEIGHT")
 
     @cached_property
     def _can_check_grants(self) -> bool:
         version = self.session.value("SELECT version()")
         return tuple(map(int, re.findall(r"\d+", version))) >= (24, 12)
 
+    def is_granted(self, grants: str) -> bool | None:
+        """None if the server is too old to say."""
+        if not self._can_check_grants:
+            return None
+        return b"1" in self.session.fetch(f"CHECK GRANT {grants}", "")
+
     def need_grants(self, in_database: str, elsewhere: str = "") -> None:
         """An older server refuses the first statement that needs them."""
         grants = f"{in_database} ON {identifier(self.target.database)}.*, {elsewhere}".strip(", ")
-        if self._can_check_grants and b"1" not in self.session.fetch(f"CHECK GRANT {grants}", ""):
+        if self.is_granted(grants) is False:
             raise Refusal(f"the user lacks a grant in {self.target.label}; {self.ask_for(grants)}")
 
     def ask_for(self, grants: str) -> str:
@@ -119,8 +138,7 @@ class History:
             if engine.startswith("Replicated") and not self.replication.is_on:
                 raise Refusal(
                     f"{name} is a {engine} outside a Replicated database, where runs on two "
-                    f"replicas "
-                    "cannot see each other; migrate into a Replicated database"
+                    "replicas cannot see each other; migrate into a Replicated database"
                 )
             if readers:
                 raise Refusal(
@@ -139,6 +157,5 @@ class History:
             raise Refusal(
                 f"the materialized view {quoted(view)} writes to "
                 f"{quoted(self.tables.history_name)}, and --replace would erase its rows; "
-                f"count new "
-                "events with a plan's [events], which gives them a table of their own"
+                "count new events with a plan's [events], which gives them a table of their own"
             )

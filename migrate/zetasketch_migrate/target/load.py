@@ -106,7 +106,8 @@ class Loader:
         select = converted(self._rows.layout, rows)
         with source.reading():
             if session.place == target.place:
-                session.run(f"INSERT INTO {self._table} {select}")
+                replicated = session.using(self._history.replication.settings)
+                replicated.run(f"INSERT INTO {self._table} {select}")
             else:
                 states = self._place.scratch / f"states{batch.days[0]}.lz4"
                 session.save(select, states)

@@ -26,9 +26,20 @@ class Replication:
         """A load balancer may send the next statement to any replica, so each waits for all."""
         if not self.is_on:
             return {}
+        # With a timeout of 0, a CREATE or DROP would return before the other replicas have run it.
+        waits: Settings = {"alter_sync": 2, "distributed_ddl_task_timeout": 600}
         if self.database_engine == "Shared":
-            return {"select_sequential_consistency": 1, "alter_sync": 2}
-        return {"insert_quorum": self.replicas, "alter_sync": 2}
+            return {**waits, "select_sequential_consistency": 1}
+        return {**waits, "insert_quorum": self.replicas}
+
+
+def count_replicas(database: str) -> str:
+    """A cluster in the server's configuration may have the database's name, as the operator's
+    `default` does. Only the database's own rows have a replica name."""
+    return (
+        "SELECT uniqExact(shard_num), count() FROM system.clusters "
+        f"WHERE cluster = {literal(database)} AND database_replica_name != ''"
+    )
 
 
 def replication_of(target: Target) -> Replication:
@@ -37,9 +48,7 @@ def replication_of(target: Target) -> Replication:
     engine = found[0][0] if found else None
     if engine != "Replicated":
         return Replication(engine)
-    ((shards, replicas),) = target.session.rows(
-        f"SELECT uniqExact(shard_num), count() FROM system.clusters WHERE cluster = {name}"
-    )
+    ((shards, replicas),) = target.session.rows(count_replicas(target.database))
     if int(shards) != 1:
         raise Refusal(
             f"{quoted(target.database)} is a Replicated database of {shards} shards. There every "

@@ -4,13 +4,12 @@ What earlier runs have added is kept in the tables' comments, so a run with no p
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 
 from ..clickhouse.sql import literal
 from ..days import day_text
-from ..errors import MigrationError, Refusal
+from ..errors import Denied, MigrationError, Refusal
 from ..live import setup
-from ..live.events import Events, resolve
+from ..live.events import Events, events_table, resolve
 from ..plan.layout import Layout
 from ..plan.plan import Plan, Rollup
 from ..words import named, quoted
@@ -53,8 +52,9 @@ class Server:
         self.events: Events | None = setup.stored_events(history)
         self.statements: list[str] = []
         if plan.events:
-            self.events = resolve(history.session, history.target.database, plan.events, layout)
-            self.statements += setup.statements(history, layout, self.events)
+            source = events_table(history.session, history.target.database, plan.events)
+            self.events = resolve(history.session, source, plan.events, layout)
+            self.statements += setup.statements(history, layout, self.events, source)
         self.rollups = _stored_rollups(history) | dict(plan.rollups)
         for name, rollup in self.rollups.items():
             check_rollup(name, rollup, layout, self.events)
@@ -86,14 +86,27 @@ class Server:
             f"SELECT cluster FROM system.clusters GROUP BY cluster HAVING count() = {len(uuids)} "
             f"AND uniqExact(shard_num) = {len(uuids)} ORDER BY cluster"
         ):
-            with suppress(MigrationError):
-                members = history.session.rows(
-                    f"SELECT uuid FROM cluster({literal(cluster)}, system.tables) WHERE database = "
-                    f"{literal(tables.database)} AND name = {literal(tables.history_name)}"
-                )
-                if sorted(uuid for (uuid,) in members) == uuids:
-                    return str(cluster)
+            if self._histories_in(cluster) == uuids:
+                return str(cluster)
         return None
+
+    def _histories_in(self, cluster: str) -> list[str]:
+        """Their UUIDs, or none if the cluster is out of reach."""
+        tables = self.history.tables
+        # Outside a view, system.tables would take a grant of its own.
+        own = (
+            f"view(SELECT uuid FROM system.tables WHERE database = {literal(tables.database)} "
+            f"AND name = {literal(tables.history_name)})"
+        )
+        try:
+            found = self.history.session.rows(
+                f"SELECT uuid FROM cluster({literal(cluster)}, {own})"
+            )
+        except Denied:
+            raise
+        except MigrationError:
+            return []
+        return sorted(uuid for (uuid,) in found)
 
     def cover_all(self, uuids: list[str]) -> Iterator[str]:
         """The plain names never stand for one shard alone, whose numbers would look right."""
@@ -132,6 +145,11 @@ class Serving:
                 f"New events come from {quoted(first.events.table)}, with the sums from "
                 f"{day_text(first.events.cut_over)} on. `verify` proves their ids on a day that "
                 "has come both ways."
+            )
+        if any(setup.AS_DEFINER in own for server in self._servers for own in server.statements):
+            notes.append(
+                f"{quoted(first.history.tables.feed_name)} runs with this user's grants. Keep the "
+                "user and its grants, or every INSERT of events will fail."
             )
         if first.rollups:
             notes.append(f"Roll-ups: {named(f'{self._shards.name}_{n}' for n in first.rollups)}.")

@@ -74,6 +74,8 @@ class Shards:
     def create(self, layout: Layout) -> None:
         for history, statement in list(self.creation(layout)):
             history.session.run(statement)
+            if not history.replication.database_engine:
+                history.notice_database()
         if self.layout() != layout:
             raise Refusal(
                 f"another run has just made {quoted(self.name)}, with another layout; run again to "

@@ -94,13 +94,11 @@ class Tables:
     def mark_history(self, layout: Layout, shards: object = None) -> str:
         return self.comment("history", shards=shards, **layout.stored())
 
-    def create_staging(self, staging: str, days: Iterable[Day]) -> str:
-        """With the history's keys, indexes and settings, as they are now."""
+    def create_staging(self, staging: str, days: Iterable[Day], clauses: str) -> str:
+        """AS alone would copy a replicated history's path in Keeper. With an engine beside it, it
+        copies columns, indexes and projections, so the `clauses` give the keys and settings."""
         mark = self.comment("staging", name=staging, days=sorted(days))
-        # A replicated table must not lend its path in Keeper.
-        engine = f"ENGINE = {self.engine} SETTINGS allow_nullable_key = 1 " * (
-            self.engine != "MergeTree"
-        )
+        engine = f"ENGINE = {self.engine} {clauses} " * bool(clauses)
         return f"CREATE TABLE {self.sql(staging)} AS {self.history} {engine}{mark}"
 
     def stop_merges(self, staging: str) -> str:

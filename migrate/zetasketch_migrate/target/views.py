@@ -136,7 +136,14 @@ class Views:
                 f"ALTER TABLE {table} MATERIALIZE PROJECTION {projection} SETTINGS "
                 f"mutations_sync = 2",
             ]
-        select = self._merged(rollup, inner, f"({' UNION ALL '.join(branches)})")
+        rows = f"({' UNION ALL '.join(branches)})"
+        # Merging a state costs as much when it is the only one of its key.
+        if len(branches) == 1 and keys.keys() == set(rollup.by):
+            names = [*rollup.by, *self._merges(rollup, own)]
+            listing = ", ".join(f"{inner[column]} AS {identifier(column)}" for column in names)
+            select = f"SELECT {listing} FROM {rows}"
+        else:
+            select = self._merged(rollup, inner, rows)
         facts: dict[str, object] = {"rollup": name, "projection": projection, **asdict(rollup)}
         return self._view(self.local(f"{self.tables.name}_{name}"), select, facts, tuple(before))
 

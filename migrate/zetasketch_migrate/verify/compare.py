@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..days import Day, Selection, day_text, month_text
 from ..errors import QueryError, Refusal
-from ..live.events import resolve
+from ..live.events import events_table, resolve
 from ..live.setup import stored_events
 from ..plan.layout import Layout
 from ..plan.plan import Plan
@@ -70,7 +70,10 @@ def _live(
     every = list(shards)
     for history in every:
         wanted = plan.events and resolve(
-            history.session, history.target.database, plan.events, layout
+            history.session,
+            events_table(history.session, history.target.database, plan.events),
+            plan.events,
+            layout,
         )
         if wanted and wanted != stored_events(history):
             raise Refusal(f"{history.target.label} does not have the plan's events; `run` the plan")
