@@ -122,12 +122,12 @@ need_google_library() {
     done
 }
 
-# SeaweedFS, a real S3 server, in build/seaweedfs. Debian has none, so it comes from conda-forge.
-need_s3_server() {
-    [[ -x build/seaweedfs/bin/weed ]] && return
-    command -v micromamba >/dev/null || die "the S3 tests need micromamba: see mamba.readthedocs.io"
-    say "Installing SeaweedFS into build/seaweedfs"
-    micromamba create -q -y -p "$PWD/build/seaweedfs" -c conda-forge seaweedfs=4.18 >&2
+# need_conda PACKAGE VERSION: a program that Debian lacks, from conda-forge, in build/PACKAGE.
+need_conda() {
+    compgen -G "build/$1/conda-meta/$1-$2*.json" >/dev/null && return
+    command -v micromamba >/dev/null || die "$1 is installed with micromamba: see mamba.readthedocs.io"
+    say "Installing $1 $2 into build/$1"
+    micromamba create -q -y -p "$PWD/build/$1" --override-channels -c conda-forge "$1=$2" >&2
 }
 
 # build NAME [CMAKE OPTION...]: configures and builds in build/NAME, quietly unless it fails.
