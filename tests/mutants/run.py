@@ -11,20 +11,35 @@ from pathlib import Path
 
 from guards import GUARDS
 from mutants import MUTANTS
+from sql_guards import SQL_GUARDS
 
 from engine import ROOT
 
 COPY = ROOT / "build" / "mutant"
 BUILD = COPY / "build"
-ENGINE_TESTS = ["stream", "command_line", "convert", "compact", "lineage", "hll_count", "faults"]
+
+# The engine tests to run, by the mutant's folder in src/.
+OWN_TESTS = {"cli": ["install", "command_line"], "sql": ["wrong_states", "plain_sql"]}
+OTHER_TESTS = [
+    "stream",
+    "command_line",
+    "convert",
+    "compact",
+    "lineage",
+    "hll_count",
+    "faults",
+    "dictionaries",
+]
+# This test fails for any change of the SQL's text, so it says nothing of what the SQL does.
+NOT_THE_TEXT = "not the_shipped_sql_is_what_the_binary_prints"
 
 
-def first_failure() -> str | None:
+def first_failure(engine_tests: list[str]) -> str | None:
     subprocess.run(["cmake", "--build", BUILD, "-j", "2"], check=True, stdout=subprocess.DEVNULL)
-    files = [f"tests/engine/test_{name}.py" for name in ENGINE_TESTS]
+    files = [*(f"tests/engine/test_{name}.py" for name in engine_tests), "tests/google"]
     suites = [
         ["ctest", "--test-dir", str(BUILD), "-j", "2", "--output-on-failure", "--timeout", "60"],
-        [sys.executable, "-m", "pytest", "-q", "-x", "--tb=no", *files, "tests/google"],
+        [sys.executable, "-m", "pytest", "-q", "-x", "--tb=no", "-k", NOT_THE_TEXT, *files],
     ]
     environment = os.environ | {"ZETASKETCH_BINARY": str(BUILD / "zetasketch-udf")}
     for command in suites:
@@ -64,7 +79,7 @@ def caught(name: str, path: Path, old: str, new: str, test: Callable[[], str | N
 def configure() -> None:
     options = ["-S", str(COPY), "-B", str(BUILD), "-DZS_TESTS=ON", "-DCMAKE_C_FLAGS=-w"]
     subprocess.run(["cmake", *options], check=True, stdout=subprocess.DEVNULL)
-    if failure := first_failure():
+    if failure := first_failure([*OTHER_TESTS, *OWN_TESTS["cli"], *OWN_TESTS["sql"]]):
         sys.exit(f"{failure} fails with no mutation")
 
 
@@ -77,10 +92,11 @@ def main(wanted: list[str]) -> None:
         return any(part in name for part in wanted or [""])
 
     results = []
-    if in_c := [mutant for mutant in MUTANTS if is_chosen(mutant[0])]:
+    if in_c := [mutant for mutant in MUTANTS + SQL_GUARDS if is_chosen(mutant[0])]:
         configure()
     for name, file, old, new in in_c:
-        results.append(caught(name, COPY / "src" / file, old, new, first_failure))
+        tests = OWN_TESTS.get(Path(file).parts[0], OTHER_TESTS)
+        results.append(caught(name, COPY / "src" / file, old, new, partial(first_failure, tests)))
     for name, file, old, new, tests in GUARDS:
         if is_chosen(name):
             path = COPY / "migrate" / "zetasketch_migrate" / file
