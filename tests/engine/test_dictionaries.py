@@ -1,7 +1,10 @@
-"""LowCardinality arguments, whose dictionary starts with values that no row holds."""
+"""Values that a server sends although no chosen row holds them, as from a dictionary."""
+
+import re
 
 import pytest
 
+from engine import ROOT
 from sql import CONVERT, fails
 from vectors import ONE
 
@@ -44,3 +47,25 @@ def test_a_value_with_no_safe_meaning_is_explained_and_the_remedy_works(
     call, argument = f"hex({call})", f"toLowCardinality({value})"
     fails(engine, f"SELECT {call.format(argument)} FROM numbers(7)", "that no row holds")
     assert results(engine, call, remedy.format(argument)) == results(engine, call, value)
+
+
+@pytest.mark.parametrize(
+    ("column", "rows"),
+    [
+        ("coded", "WHERE id > 0"),
+        ("plain", "ARRAY JOIN range(id > 0) AS place"),
+        ("plain", "ARRAY JOIN [1] AS place WHERE id + place > place"),
+        ("plain", ""),
+    ],
+)
+def test_the_manuals_guard_keeps_a_bad_value_from_a_function(engine, column, rows):
+    manual = (ROOT / "docs" / "functions.md").read_text()
+    (guarded,) = re.findall(r"^`(zetasketch_extract\(if.*)`\.$", manual, re.M)
+    engine.run(
+        "CREATE OR REPLACE TABLE guarded ENGINE = MergeTree ORDER BY () AS SELECT number AS id, "
+        f"if(id = 0, 'bad!', '{ONE.hex()}') AS plain, toLowCardinality(plain) AS coded "
+        "FROM numbers(100)"
+    )
+    assert (
+        engine.value(f"WITH {column} AS s SELECT toUInt8(sum({guarded})) FROM guarded {rows}") == 99
+    )
