@@ -146,6 +146,14 @@ def test_counts_through_all_ranges_of_the_estimator_are_the_binarys(bare, k):
     assert [count for count, _ in found] == numbers(f"zetasketch_count_p{k}", states)
 
 
+def test_two_keys_of_one_sparse_index_count_as_one_as_in_bigquery(bare):
+    sketches = [formats.sparse_sketch([7 << 49 | 1 << bit], 15, 20) for bit in (30, 40)]
+    rows = table(bare, [state_of(sketch, 15) for sketch in sketches])
+    state = f"CAST(s AS {state_type(15)})"
+    counts = f"toUInt8(uniqCombined64Merge(15)({state})), toUInt8(hll_count_merge_p15({state}))"
+    assert bare.rows(f"SELECT {counts} FROM {rows}") == [(2, 1)]
+
+
 @pytest.mark.parametrize("bits", range(12, 26))
 def test_linear_counting_rounds_as_in_c_for_every_possible_state(bare, bits):
     m = 2**bits

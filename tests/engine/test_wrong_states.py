@@ -94,6 +94,7 @@ def test_sql_and_c_draw_the_line_at_the_same_states(both):
     }
     rng = random.Random(11)
     chosen = [set(rng.sample(sorted(kinds), rng.randint(1, 5))) for _ in range(16)]
+    chosen += [{"zero", "top"}, {"zero", "misfit"}]  # the key 0 is no evidence either way
 
     def verdict(names, is_large):
         if "misfit" in names and not is_large:
