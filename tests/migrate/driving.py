@@ -47,7 +47,7 @@ PROFILES = {
         empty_result_for_aggregation_by_empty_set=1,
     ),
     "cut": profile(max_rows_to_read_leaf=2, read_overflow_mode_leaf="break"),
-    "filtered": profile(additional_table_filters="{'raw': 'dte > \\'2026-03-01\\''}"),
+    "filtered": profile(additional_table_filters="{'test_filtered.raw': 'dte > \\'2026-03-01\\''}"),
     "undeduplicated": profile(deduplicate_blocks_in_dependent_materialized_views=0),
 }
 

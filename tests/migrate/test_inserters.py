@@ -31,9 +31,9 @@ def test_a_user_who_may_only_insert_is_counted(plan, db, user, is_definer):
     plan.into(db.url_for("auditor")).verify()
 
 
-@pytest.mark.parametrize(("first", "then"), [(100, 100), (None, 100), (100, 0), (100, None)])
-def test_an_insert_that_is_sent_twice_counts_as_in_the_events_table(plan, db, first, then):
-    for window in first, then:
+@pytest.mark.parametrize("windows", [[100], [None, 100], [100, 0], [100, None]])
+def test_an_insert_that_is_sent_twice_counts_as_in_the_events_table(plan, db, windows):
+    for window in windows:
         change = (
             f"RESET SETTING {WINDOW}" if window is None else f"MODIFY SETTING {WINDOW} = {window}"
         )
@@ -41,7 +41,7 @@ def test_an_insert_that_is_sent_twice_counts_as_in_the_events_table(plan, db, fi
         plan.run()
     for _ in range(2):
         insert(db, events_of(30, 10))
-    assert counted(db) == ((10, 10) if then else (20, 20))
+    assert counted(db) == ((10, 10) if windows[-1] else (20, 20))
 
 
 def test_other_events_that_add_up_to_the_same_row_are_not_taken_for_a_retry(plan, db):

@@ -33,12 +33,14 @@ def test_a_staging_table_is_converted_where_it_lies(db, tmp_path):
     assert db.tables() == ["raw", "t", "t_history"]
 
 
-def test_a_profile_that_hides_rows_loses_none(db, monkeypatch):
+def test_a_profile_that_hides_rows_loses_none(udf_server, monkeypatch):
     monkeypatch.setenv("CLICKHOUSE_PASSWORD", PASSWORD)
-    Command("raw", db.url_for("cut")).refuses("max_rows_to_read_leaf")
-    assert db.tables() == ["raw"]
-    Command("raw", db.url_for("filtered")).run_and_verify()
-    assert db.value("SELECT count() FROM t") == db.value("SELECT count() FROM raw")
+    with Database(udf_server, "test_filtered") as db:
+        db.run(STAGE)
+        Command("raw", db.url_for("cut")).refuses("max_rows_to_read_leaf")
+        assert db.tables() == ["raw"]
+        Command("raw", db.url_for("filtered")).run_and_verify()
+        assert db.value("SELECT count() FROM t") == db.value("SELECT count() FROM raw")
 
 
 def test_a_day_that_was_staged_twice_is_refused(db):
