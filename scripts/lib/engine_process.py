@@ -1,5 +1,6 @@
 """The child that engine.py starts: runs the queries that it is sent in chDB."""
 
+import codecs
 import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +15,6 @@ def answer(connection: Any, sql: str, output_format: str) -> bytes | str:
     """The result, or the text of the error."""
     try:
         return bytes(connection.query(sql, output_format).bytes())
-    except UnicodeDecodeError as error:  # the server's message quotes a binary value
-        text = error.object.decode(errors="replace")
     except RuntimeError as error:
         text = str(error)
     # Older chDB puts what a failed query had written before the next query's result.
@@ -33,6 +32,8 @@ def connect(target: str) -> Any:
 
 
 def main(descriptor: int, target: str) -> None:
+    # A message may quote a binary value, and Debian 12's Python would then drop all of its text.
+    codecs.register_error("strict", codecs.replace_errors)
     os.set_inheritable(descriptor, False)
     channel = Connection(descriptor)
 

@@ -13,9 +13,10 @@ from listening import PASSWORD, free_port
 from relay import Relay
 from writing import audience, parquet
 from zetasketch_migrate import cli
+from zetasketch_migrate.clickhouse.embedded import embedded
 from zetasketch_migrate.clickhouse.server import Address
 from zetasketch_migrate.clickhouse.server import server as connected
-from zetasketch_migrate.errors import MigrationError
+from zetasketch_migrate.errors import MigrationError, QueryError
 from zetasketch_migrate.progress import Lines
 
 
@@ -130,6 +131,12 @@ def test_a_statement_whose_answer_is_garbled_is_not_sent_again(db, tls, monkeypa
     ):
         session.run(f"INSERT INTO {db.name}.once SELECT 1")
     assert len(sent) == 1
+
+
+def test_an_embedded_error_that_quotes_a_binary_value_keeps_its_text(tmp_path):
+    with embedded(tmp_path) as session, pytest.raises(QueryError, match="A\ufffdB") as caught:
+        session.run("SELECT throwIf(1, unhex('41ff42'))")
+    assert caught.value.name == "FUNCTION_THROW_IF_VALUE_IS_NON_ZERO"
 
 
 def test_a_wrong_password_is_named(migrate, db, monkeypatch):

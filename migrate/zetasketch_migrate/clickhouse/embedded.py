@@ -19,6 +19,16 @@ from .sql import assignments, literal
 MOST_THREADS = 16
 
 
+def _last_binary_error(connection: Any) -> str:
+    """Debian 12's Python drops the whole text of an exception if a byte of it is not UTF-8."""
+    found = connection.query(
+        "SELECT concat(toValidUTF8(last_error_message), ' (', name, ')') FROM system.errors "
+        "ORDER BY isValidUTF8(last_error_message), last_error_time DESC LIMIT 1",
+        "RawBLOB",
+    )
+    return bytes(found.bytes()).decode()
+
+
 class Embedded(Session):
     place = "embedded"
 
@@ -45,7 +55,7 @@ class Embedded(Session):
             except UnicodeDecodeError as error:  # the message quotes a binary value
                 raise query_error(error.object.decode(errors="replace")) from None
             except RuntimeError as error:
-                raise query_error(str(error)) from None
+                raise query_error(str(error) or _last_binary_error(connection)) from None
 
     def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
         # In another thread, so that this one can be interrupted.
