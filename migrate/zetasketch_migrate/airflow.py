@@ -10,14 +10,14 @@ from pathlib import Path
 from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTerminated
 
+from .base.errors import Refusal
+from .base.progress import Lines
+from .clickhouse.context import Target, context_of_servers
 from .clickhouse.server import CLIENT_OPTIONS, Server, explained
-from .days import Selection, parse_day
-from .errors import Refusal
-from .plan.plan import read_plan
-from .progress import Lines
-from .run import run
-from .summary import summary
-from .workplace import Target, workplace_at
+from .commands.run import run
+from .model.days import Selection, parse_day
+from .model.plan_reader import read_plan
+from .report.summary import summary
 
 log = logging.getLogger(__name__)
 
@@ -73,8 +73,8 @@ def migrate_day(
         with _ended_by_sigterm(), ExitStack() as stack:
             chosen = read_plan(plan)
             targets = [_target(stack, connection_id) for connection_id in connections]
-            place = stack.enter_context(workplace_at(targets, Lines(log.info)))
-            outcome = run(place, chosen, day, replace=replace, needs_users=True)
-            log.info("%s", "\n".join(summary(outcome, chosen.table, place.label)))
+            context = stack.enter_context(context_of_servers(targets, Lines(log.info)))
+            outcome = run(context, chosen, day, replace=replace, needs_users=True)
+            log.info("%s", "\n".join(summary(outcome, chosen.table, context.label)))
     except Refusal as refusal:
         raise AirflowFailException(str(refusal)) from None

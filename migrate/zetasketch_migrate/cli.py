@@ -7,19 +7,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from . import binary, terminal
+from . import terminal
+from .base import binary
+from .base.errors import Refusal
+from .clickhouse.context import Context, open_context
 from .clickhouse.server import FORM
-from .days import Selection, parse_day
-from .errors import Refusal
-from .plan.plan import Plan, read_plan
-from .plan.printing import plan_lines
-from .run import run
-from .source.csv_header import CsvOptions
-from .study import study_afresh
-from .summary import summary
-from .verify.compare import verify
-from .verify.report import json_report, text_report
-from .workplace import Workplace, workplace
+from .commands.run import run
+from .commands.verify import verify
+from .model.days import Selection, parse_day
+from .model.plan import CsvOptions, Plan
+from .model.plan_reader import read_plan
+from .report.plan_file import plan_lines
+from .report.summary import summary
+from .report.verification import json_report, text_report
+from .scan.scan import scan_afresh
 
 ENVIRONMENT = """environment:
   CLICKHOUSE_PASSWORD   the password of the target's user
@@ -29,26 +30,26 @@ ENVIRONMENT = """environment:
   TMPDIR                where rows wait on their way"""
 
 
-def _run(place: Workplace, plan: Plan, options: argparse.Namespace) -> int:
-    outcome = run(place, plan, _days(options), replace=options.replace, dry_run=options.dry_run)
-    lines = summary(outcome, plan.table, place.label)
+def _run(context: Context, plan: Plan, options: argparse.Namespace) -> int:
+    outcome = run(context, plan, _days(options), replace=options.replace, dry_run=options.dry_run)
+    lines = summary(outcome, plan.table, context.label)
     if options.dry_run:
         print("-- A dry run: nothing was changed. A real one would end with this summary.\n--")
         print("\n".join(f"-- {line}".rstrip() for line in lines))
         for server, statement in outcome.statements:
-            print("\n" + f"-- On {server}\n" * (len(place.targets) > 1) + f"{statement};")
+            print("\n" + f"-- On {server}\n" * (len(context.targets) > 1) + f"{statement};")
     else:
         print("\n".join(lines))
     return 0
 
 
-def _plan(place: Workplace, plan: Plan, _: argparse.Namespace) -> int:
-    print("\n".join(plan_lines(plan, study_afresh(place, plan, Selection()))))
+def _plan(context: Context, plan: Plan, _: argparse.Namespace) -> int:
+    print("\n".join(plan_lines(plan, scan_afresh(context, plan, Selection()))))
     return 0
 
 
-def _verify(place: Workplace, plan: Plan, options: argparse.Namespace) -> int:
-    verdict = verify(place, plan, _days(options), options.totals)
+def _verify(context: Context, plan: Plan, options: argparse.Namespace) -> int:
+    verdict = verify(context, plan, _days(options), options.totals)
     print(json_report(verdict) if options.json else "\n".join(text_report(verdict)))
     return 1 if verdict.differences else 0
 
@@ -160,7 +161,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
             print(f"zetasketch-migrate {binary.version()}")
             return 0
         plan = _plan_of(options)
-        with workplace(options.to or [], terminal.progress(), writes=not options.dry_run) as place:
-            return int(options.work(place, plan, options))
+        with open_context(
+            options.to or [], terminal.progress(), writes=not options.dry_run
+        ) as context:
+            return int(options.work(context, plan, options))
 
     return terminal.exit_status(work)

@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable
 from typing import TypeVar
 
-from .errors import MigrationError
-from .progress import Bars, Lines, Progress
-from .source.csv_header import parse_delimiter
+from .base.errors import MigrationError
+from .base.progress import Bars, Lines, Progress
+from .model.plan import parse_delimiter
 
 T = TypeVar("T")
 

@@ -9,7 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 
 from zetasketch_migrate import cli
-from zetasketch_migrate.target.history import ENGINE_GRANTS, GRANTS
+from zetasketch_migrate.target.shard import ENGINE_GRANTS, GRANTS
 
 
 def granted(grants, *everywhere):

@@ -13,11 +13,11 @@ from listening import PASSWORD, free_port
 from relay import Relay
 from writing import audience, parquet
 from zetasketch_migrate import cli
+from zetasketch_migrate.base.errors import MigrationError, QueryError
+from zetasketch_migrate.base.progress import Lines
 from zetasketch_migrate.clickhouse.embedded import embedded
 from zetasketch_migrate.clickhouse.server import Address
 from zetasketch_migrate.clickhouse.server import server as connected
-from zetasketch_migrate.errors import MigrationError, QueryError
-from zetasketch_migrate.progress import Lines
 
 
 @pytest.fixture(autouse=True)

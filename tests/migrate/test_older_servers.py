@@ -10,16 +10,17 @@ import pytest
 import engine
 import manual
 from writing import audience, day, parquet, sketch, sketch_of
+from zetasketch_migrate.base.errors import Refusal
+from zetasketch_migrate.base.progress import Lines
+from zetasketch_migrate.clickhouse.context import Target, open_context
 from zetasketch_migrate.clickhouse.session import Session, query_error
 from zetasketch_migrate.clickhouse.sql import assignments, literal
 from zetasketch_migrate.clickhouse.types import STRING
-from zetasketch_migrate.days import Selection
-from zetasketch_migrate.errors import Refusal
-from zetasketch_migrate.plan.plan import Pin, Plan, read_plan
-from zetasketch_migrate.progress import Lines
-from zetasketch_migrate.run import run
-from zetasketch_migrate.verify.compare import verify
-from zetasketch_migrate.workplace import Target, workplace
+from zetasketch_migrate.commands.run import run
+from zetasketch_migrate.commands.verify import verify
+from zetasketch_migrate.model.days import Selection
+from zetasketch_migrate.model.plan import Pin, Plan
+from zetasketch_migrate.model.plan_reader import read_plan
 
 
 class Piped(Session):
@@ -49,15 +50,15 @@ class Piped(Session):
 
 
 @pytest.fixture
-def place(version):
+def context(version):
     with (
         engine.Engine(version, config="<functions/>") as started,
-        workplace([], Lines(len), writes=False) as local,
+        open_context([], Lines(len), writes=False) as local,
     ):
         yield replace(local, targets=[Target(Piped(started), "main", version)])
 
 
-def test_every_type_has_the_same_digest_on_both_sides(place, export):
+def test_every_type_has_the_same_digest_on_both_sides(context, export):
     more = {
         "at": datetime(2026, 3, 1, 1, 2, 3, 4, UTC),
         "big": Decimal("-1.5"),
@@ -68,10 +69,10 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
     rows = [row | more for row in audience()]
     parquet(export / "a", [*rows, dict.fromkeys(rows[0])], big=pa.decimal256(76, 38))
     plan = Plan("t", (str(export),))
-    assert len(run(place, plan, Selection()).new) == 4
-    assert run(place, plan, Selection()).new == set()
-    assert verify(place, plan, Selection(), None).differences == []
-    session = place.target.session
+    assert len(run(context, plan, Selection()).new) == 4
+    assert run(context, plan, Selection()).new == set()
+    assert verify(context, plan, Selection(), None).differences == []
+    session = context.target.session
     assert session.value("SELECT count() FROM t WHERE dte IS NULL") == 1
     assert (
         session.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 30
@@ -80,24 +81,24 @@ def test_every_type_has_the_same_digest_on_both_sides(place, export):
         "ALTER TABLE t_history UPDATE ratio = 0 WHERE dte = '2026-03-02' SETTINGS "
         "mutations_sync = 1"
     )
-    assert verify(place, plan, Selection(), None).differences == [
+    assert verify(context, plan, Selection(), None).differences == [
         ("2026-03-02", "other values in 'ratio'")
     ]
-    assert run(place, plan, Selection(), replace=True).replaced == {20260302}
+    assert run(context, plan, Selection(), replace=True).replaced == {20260302}
 
 
-def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(place, export, version):
+def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(context, export, version):
     parquet(export / "a", [{"d": day(1), "until": date(9999, 12, 31), "s": sketch(1)}])
     plan = Plan("t", (str(export),), day="d")
     if version in ("24.8", "25.8", "26.3", "26.5"):
         with pytest.raises(Refusal, match=r"row 1, column 'until': .* to 2299-12-31; pin"):
-            run(place, plan, Selection())
+            run(context, plan, Selection())
         plan = replace(plan, columns={"d": Pin(), "until": Pin(STRING), "s": Pin()})
-    run(place, plan, Selection())
-    assert place.target.session.value("SELECT toString(until) FROM t") == "9999-12-31"
+    run(context, plan, Selection())
+    assert context.target.session.value("SELECT toString(until) FROM t") == "9999-12-31"
 
 
-def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(place, export):
+def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(context, export):
     """Under 1,024 users, a count is exact."""
 
     def users(number, campaign):
@@ -114,14 +115,14 @@ def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(place, ex
         for c in (1, 2, 3)
     ]
     parquet(export / "a", rows)
-    session = place.target.session
+    session = context.target.session
     session.run(manual.EVENTS)
     (export / "plan.toml").write_text(
         f'version = 1\ntable = "audience"\nsource.paths = ["."]\n{manual.PLAN}'
     )
     plan = read_plan(export / "plan.toml")
-    run(place, replace(plan, events=None), Selection())
-    assert not any("hll_count" in note for note in run(place, plan, Selection()).notes)
+    run(context, replace(plan, events=None), Selection())
+    assert not any("hll_count" in note for note in run(context, plan, Selection()).notes)
     events = (
         f"('{day(n)} 12:00:00', {c}, {u})"
         for n in range(31, 41)
@@ -129,7 +130,7 @@ def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(place, ex
         for u in users(n, c)
     )
     session.run(f"INSERT INTO events VALUES {', '.join(events)}")
-    assert verify(place, plan, Selection(), None).differences == []
+    assert verify(context, plan, Selection(), None).differences == []
 
     def answer(query):
         return session.using({"optimize_use_projections": 1, "force_optimize_projection": 1}).rows(

@@ -9,7 +9,7 @@ import pytest
 from driving import Command
 from relay import Relay
 from writing import audience, day, parquet, sketch
-from zetasketch_migrate.target import batches, spool
+from zetasketch_migrate.target.load import batches, sorted_copy
 
 TOTALS = (
     "SELECT count(), toString(sum(spend)), sum(impressions), uniqCombined64Merge(15)(users), "
@@ -215,7 +215,7 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
 @pytest.mark.parametrize("files", ["by day", "shuffled"])
 def test_many_batches_give_each_small_day_one_part(migrate, db, export, monkeypatch, files):
     monkeypatch.setattr(batches, "BATCH_BYTES", 100_000)
-    monkeypatch.setattr(spool, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(sorted_copy, "BATCH_BYTES", 100_000)
     monkeypatch.setattr(batches, "WAVE_BYTES", 500_000)
     rows = [{"dte": day(n), "s": sketch(40_000, n * 10**6)} for n in range(1, 25)]
     rows = rows * 2 + [rows[4]] * 10

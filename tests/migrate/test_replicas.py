@@ -3,8 +3,8 @@
 from driving import Database
 from listening import Listening
 from writing import audience, parquet
-from zetasketch_migrate.plan.layout import Layout, SketchColumn
-from zetasketch_migrate.source.table import clauses_of
+from zetasketch_migrate.clickhouse.tables import clauses_of
+from zetasketch_migrate.model.layout import Layout, SketchColumn
 from zetasketch_migrate.target.replication import Replication, count_replicas
 from zetasketch_migrate.target.tables import Tables
 

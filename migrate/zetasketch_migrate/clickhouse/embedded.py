@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .. import binary
-from ..errors import QueryError, Refusal
-from ..progress import Watch
-from ..scratch import PREFIX
+from ..base import binary
+from ..base.errors import QueryError, Refusal
+from ..base.progress import Watch
+from ..base.scratch import PREFIX
 from .session import Session, query_error
 from .sql import assignments, literal
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
 from urllib.parse import unquote, urlsplit
 
-from ..errors import Denied, MigrationError, Refusal
-from ..progress import Watch
-from ..words import listed
+from ..base.errors import Denied, MigrationError, Refusal
+from ..base.progress import Watch
+from ..base.words import listed
 from .session import Session, query_error
 from .settings import BINDING
 from .sql import literal

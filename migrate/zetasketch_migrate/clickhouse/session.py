@@ -8,8 +8,8 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
-from ..errors import QueryError
-from ..progress import Watch
+from ..base.errors import QueryError
+from ..base.progress import Watch
 from .settings import BINDING, PREFERRED
 from .sql import Settings
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 
 from .sql import identifier
 
@@ -89,6 +90,10 @@ class Struct:
 Type = Scalar | Array | Map | Struct
 
 STRING = Scalar("String")
+
+# The first and the last date that a ClickHouse can show.
+Dates = tuple[date, date]
+ALL_DATES: Dates = (date.min, date.max)
 
 
 def parse_type(text: str) -> Type:

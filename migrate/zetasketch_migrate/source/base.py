@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ..base.errors import Refusal
+from ..base.words import named, quoted, shown
 from ..clickhouse.session import Session
 from ..clickhouse.types import Struct, Type, scalars
-from ..errors import Refusal
-from ..words import named, quoted, shown
 
 # In a source's query: the index of a row's file, and its number there, from 0.
 FILE, ROW = "_zs_file", "_zs_row"
@@ -81,11 +81,11 @@ class Source(ABC):
     remedy_for_first_row = ""
 
     @abstractmethod
-    def select(self, names: Sequence[str], files: range | None = None) -> str:
+    def select(self, names: Sequence[str], indexes: range | None = None) -> str:
         """A query for those fields as raw(0), raw(1) and so on, and for FILE and ROW."""
 
     @abstractmethod
-    def place(self, file: int, row: int) -> str:
+    def place(self, index: int, row: int) -> str:
         """Where a person finds a row."""
 
     @abstractmethod

@@ -3,38 +3,22 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from ..base.errors import Refusal
+from ..base.words import named
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literals
-from ..errors import Refusal
-from ..words import named
-from .shards import Shard
+from ..model.plan import CsvOptions
+from .files import ExportFile
 
 DELIMITERS = ",\t|;^~\x01"
 
 csv.field_size_limit(2**30)
 
 
-@dataclass(frozen=True)
-class CsvOptions:
-    """What is not given is found from the files."""
-
-    delimiter: str | None = None
-    header: bool | None = None
-    names: tuple[str, ...] | None = None  # for files with no header
-
-
-def parse_delimiter(text: str) -> str:
-    character = "\t" if text in ("tab", r"\t") else text
-    if len(character) != 1 or not character.isascii() or character in '"\r\n':
-        raise ValueError("expected one character, or 'tab'")
-    return character
-
-
-def first_lines(session: Session, shard: Shard, count: int) -> list[str]:
+def first_lines(session: Session, file: ExportFile, count: int) -> list[str]:
     text = session.fetch(
-        f"SELECT line FROM {shard.table('LineAsString', 'line String')} LIMIT {count} "
+        f"SELECT line FROM {file.table('LineAsString', 'line String')} LIMIT {count} "
         f"SETTINGS max_block_size = {count}, max_threads = 1, input_format_parallel_parsing = 0",
         "LineAsString",
     )
@@ -72,14 +56,14 @@ def starts_with_header(session: Session, lines: Sequence[str], delimiter: str) -
     return not any(cell.startswith(start) for cell in first for (start,) in starts)
 
 
-def column_names(shard: Shard, cells: Sequence[str], options: CsvOptions) -> list[str]:
+def column_names(file: ExportFile, cells: Sequence[str], options: CsvOptions) -> list[str]:
     """The last name is '' if every line ends in the delimiter."""
     if not options.header:
         return list(options.names or (f"c{place}" for place in range(1, len(cells) + 1)))
     names = [cell.strip() for cell in cells]
     if not all(names[:-1]) or len(set(names)) < len(names) or "\ufffd" in "".join(names):
         raise Refusal(
-            f"{shard.file.name}: the header {named(names)} must give each column a name of its "
+            f"{file.stored.name}: the header {named(names)} must give each column a name of its "
             "own, in UTF-8; mend it, or pass --no-header if it is a row"
         )
     return names

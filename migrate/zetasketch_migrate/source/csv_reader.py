@@ -4,17 +4,17 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..base.errors import Refusal
+from ..base.progress import Watch
+from ..base.words import plural
 from ..clickhouse.session import Session
 from ..clickhouse.sql import Settings, literal
 from ..clickhouse.types import STRING
-from ..errors import Refusal
-from ..progress import Watch
-from ..words import plural
+from ..model.plan import CsvOptions
 from . import csv_header
 from .base import FILE, ROW, Field
-from .csv_header import CsvOptions
+from .files import ExportFile, for_each
 from .reader import ANY_TYPE, Reader, check_same_names, read
-from .shards import Shard, for_each
 
 SETTINGS: Settings = {
     "input_format_csv_detect_header": 0,
@@ -50,10 +50,10 @@ class CsvReader(Reader):
     unit = "line"
 
     def __init__(
-        self, session: Session, shards: Sequence[Shard], options: CsvOptions, watch: Watch
+        self, session: Session, files: Sequence[ExportFile], options: CsvOptions, watch: Watch
     ) -> None:
-        self.shards = shards
-        starts = for_each(shards, lambda shard: csv_header.first_lines(session, shard, _LINES_SEEN))
+        self.files = files
+        starts = for_each(files, lambda file: csv_header.first_lines(session, file, _LINES_SEEN))
         sample = max(starts, key=len)
         self._delimiter = options.delimiter or csv_header.find_delimiter(sample)
         self.session = session.using({**SETTINGS, "format_csv_delimiter": self._delimiter})
@@ -67,20 +67,18 @@ class CsvReader(Reader):
             *(csv_header.first_record(lines, self._delimiter) for lines in starts), strict=True
         )
         headers = [
-            csv_header.column_names(shard, record, options)
-            for shard, record in zip(shards, records, strict=True)
+            csv_header.column_names(file, record, options)
+            for file, record in zip(files, records, strict=True)
         ]
-        check_same_names(
-            shards, headers, ". If a header is misjudged, pass --header or --no-header"
-        )
+        check_same_names(files, headers, ". If a header is misjudged, pass --header or --no-header")
         names = headers[0]
         self._orders = {
-            shard.index: [names.index(name) for name in header]
-            for shard, header in zip(shards, headers, strict=True)
+            file.index: [names.index(name) for name in header]
+            for file, header in zip(files, headers, strict=True)
         }
         self.structures = {index: _structure(order) for index, order in self._orders.items()}
         self._header_rows = (
-            {shard.index: number for shard, number in zip(shards, numbers, strict=True)}
+            {file.index: number for file, number in zip(files, numbers, strict=True)}
             if options.header
             else {}
         )
@@ -108,13 +106,13 @@ class CsvReader(Reader):
 
     def _by_position(self, position: int) -> str:
         """SQL for the field at that place of its line, whatever the order of its file's columns."""
-        files: dict[int, list[int]] = {}
+        by_column: dict[int, list[int]] = {}
         for index, order in self._orders.items():
-            files.setdefault(order[position], []).append(index)
-        usual, *others = files
+            by_column.setdefault(order[position], []).append(index)
+        usual, *others = by_column
         value = f"t.c{usual}"
         for column in others:
-            value = f"if(has({files[column]}, {FILE}), t.c{column}, {value})"
+            value = f"if(has({by_column[column]}, {FILE}), t.c{column}, {value})"
         return value
 
     def row_filter(self) -> str:
@@ -141,14 +139,14 @@ class CsvReader(Reader):
             f"countIf(width != {self._width}), max({ROW}), "
             f"argMax(ifNull(last = '', 0), {ROW}), "
             f"argMax(ifNull(position(last, '\\n') > 0, 0), {ROW}) "
-            f"FROM ({self.select(columns, self.shards)}) GROUP BY {FILE} ORDER BY {FILE}",
+            f"FROM ({self.select(columns, self.files)}) GROUP BY {FILE} ORDER BY {FILE}",
             watch,
         )
-        shards = {shard.index: shard for shard in self.shards}
+        files = {file.index: file for file in self.files}
         nulls: dict[int, list[tuple[int, int]]] = {}
         for index, (row, found_width), wrong, last_row, ends_empty, spans_lines in found:
-            shard = shards[index]
-            quotes, ends_in_delimiter = self._ending(shard) if ends_empty or spans_lines else (0, 0)
+            file = files[index]
+            quotes, ends_in_delimiter = self._ending(file) if ends_empty or spans_lines else (0, 0)
             if spans_lines and quotes % 2:
                 raise Refusal(
                     f"{self.place(index, last_row)}: a quote is never closed, and would "
@@ -167,9 +165,9 @@ class CsvReader(Reader):
                 nulls.setdefault(self._orders[index][-1], []).append((index, last_row))
         return {column: ", ".join(map(str, places)) for column, places in nulls.items()}
 
-    def _ending(self, shard: Shard) -> list[int]:
+    def _ending(self, file: ExportFile) -> list[int]:
         """How many quotes a file has, and whether its last line ends in the delimiter."""
-        lines = read("LineAsString", {shard.index: "line String"}, "t.line AS line, ", [shard])
+        lines = read("LineAsString", {file.index: "line String"}, "t.line AS line, ", [file])
         return self.session.rows(
             "SELECT sum(countSubstrings(line, '\"')), "
             f"argMax(endsWith(line, {literal(self._delimiter)}), {ROW}) FROM ({lines})"

@@ -4,58 +4,63 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
+from ..base.errors import QueryError, Refusal
+from ..base.progress import Watch
+from ..base.words import named, plural, quoted
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
 from ..clickhouse.types import STRING
-from ..errors import QueryError, Refusal
-from ..progress import Watch
-from ..words import named, plural, quoted
+from ..model.plan import CsvOptions
 from .base import FILE, ROW, Field, Source, aliased, by_name
-from .csv_header import CsvOptions
 from .csv_reader import CsvReader
+from .files import ExportFile, for_each, identify, unreadable
 from .json_reader import JsonReader
 from .names import hive_values
 from .reader import ANY_TYPE, Reader
-from .shards import Shard, for_each, identify, unreadable
-from .stores import File
+from .stores import StoredFile
 from .typed_reader import TypedReader
 
 
 class Export(Source):
     def __init__(
-        self, session: Session, label: str, files: Sequence[File], csv: CsvOptions, watch: Watch
+        self,
+        session: Session,
+        label: str,
+        listed: Sequence[StoredFile],
+        csv: CsvOptions,
+        watch: Watch,
     ) -> None:
         self.label = label
-        self._files = files
-        self.file_sizes = [file.size for file in files]
-        shards = identify(session, files)
-        if not shards:
+        self._listed = listed
+        self.file_sizes = [file.size for file in listed]
+        files = identify(session, listed)
+        if not files:
             raise Refusal(f"{label} has no rows")
         readers: dict[str, Callable[[], Reader]] = {
-            "CSV": lambda: CsvReader(session, shards, csv, watch),
-            "JSON": lambda: JsonReader(session, shards, watch),
+            "CSV": lambda: CsvReader(session, files, csv, watch),
+            "JSON": lambda: JsonReader(session, files, watch),
         }
         with self.reading():
-            self._reader = readers.get(shards[0].format, lambda: TypedReader(session, shards))()
+            self._reader = readers.get(files[0].format, lambda: TypedReader(session, files))()
             self.session = self._reader.session
-            self.fields = by_name([*self._hive_fields(shards), *self._reader.fields])
-        self.contents = plural(len(shards), f"{shards[0].format} file")
-        self.omits_nulls = shards[0].format == "JSON"
+            self.fields = by_name([*self._hive_fields(files), *self._reader.fields])
+        self.contents = plural(len(files), f"{files[0].format} file")
+        self.omits_nulls = files[0].format == "JSON"
         self.remedy_for_first_row = self._reader.remedy_for_first_row
 
-    def _hive_fields(self, shards: Sequence[Shard]) -> Iterator[Field]:
-        values = {shard.index: hive_values(shard.file.path, shard.file.root) for shard in shards}
-        first = values[shards[0].index]
-        for shard in shards:
-            if values[shard.index].keys() != first.keys():
+    def _hive_fields(self, files: Sequence[ExportFile]) -> Iterator[Field]:
+        values = {file.index: hive_values(file.stored.path, file.stored.root) for file in files}
+        first = values[files[0].index]
+        for file in files:
+            if values[file.index].keys() != first.keys():
                 raise Refusal(
-                    f"the folders of {shard.file.name} give the columns "
-                    f"{named(values[shard.index]) or 'none'}, but those of {shards[0].file.name} "
+                    f"the folders of {file.stored.name} give the columns "
+                    f"{named(values[file.index]) or 'none'}, but those of {files[0].stored.name} "
                     f"give {named(first) or 'none'}; put all files in folders of one kind"
                 )
         in_files = {field.name: field for field in self._reader.fields}
         for name in first:
-            texts = (values.get(index, {}).get(name) for index in range(len(self._files)))
+            texts = (values.get(index, {}).get(name) for index in range(len(self._listed)))
             array = ", ".join("NULL" if text is None else literal(text) for text in texts)
             value = f"CAST([{array}], 'Array(Nullable(String))')[{FILE} + 1]"
             if name in in_files:
@@ -67,7 +72,7 @@ class Export(Source):
         """A column that both the files and their folders have is one column."""
         both = f"toString({field.expression}) AS own, {in_folder} AS folder, "
         for file, row in self.session.rows(
-            f"SELECT {FILE}, {ROW} FROM ({self._reader.select(both, self._reader.shards)}) "
+            f"SELECT {FILE}, {ROW} FROM ({self._reader.select(both, self._reader.files)}) "
             "WHERE NOT ifNull(own = folder, own IS NULL AND folder IS NULL) LIMIT 1"
         ):
             raise Refusal(
@@ -75,13 +80,13 @@ class Export(Source):
                 "its folder's name; move the file, or rename the folder"
             )
 
-    def select(self, names: Sequence[str], files: range | None = None) -> str:
-        shards = [shard for shard in self._reader.shards if files is None or shard.index in files]
+    def select(self, names: Sequence[str], indexes: range | None = None) -> str:
+        files = [file for file in self._reader.files if indexes is None or file.index in indexes]
         columns = aliased([self.fields[name].expression for name in names])
-        return self._reader.select(columns, shards)
+        return self._reader.select(columns, files)
 
-    def place(self, file: int, row: int) -> str:
-        return self._reader.place(file, row)
+    def place(self, index: int, row: int) -> str:
+        return self._reader.place(index, row)
 
     @contextmanager
     def reading(self) -> Iterator[None]:
@@ -89,14 +94,14 @@ class Export(Source):
             yield
         except QueryError as error:
             message = str(error)
-            for store in {file.store for file in self._files}:
+            for store in {file.store for file in self._listed}:
                 message = store.reworded(message)
             found = re.search(r"\(in file/uri (.*?)\)(?::|$)", message, re.MULTILINE)
             if found and error.name not in ("MEMORY_LIMIT_EXCEEDED", "QUERY_WAS_CANCELLED"):
                 raise unreadable(found[1], message) from None
             if "avro::" in message:  # Avro's library does not say which file it was reading
-                for_each(self._reader.shards, self._read_whole)
+                for_each(self._reader.files, self._read_whole)
             raise QueryError(message, error.name) from None
 
-    def _read_whole(self, shard: Shard) -> None:
-        self.session.run(self.select(list(self.fields), range(shard.index, shard.index + 1)))
+    def _read_whole(self, file: ExportFile) -> None:
+        self.session.run(self.select(list(self.fields), range(file.index, file.index + 1)))

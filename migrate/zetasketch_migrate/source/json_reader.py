@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from ..base.errors import Refusal
+from ..base.progress import Watch
+from ..base.words import quoted
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
 from ..clickhouse.types import STRING, Array, Struct, Type
-from ..errors import Refusal
-from ..progress import Watch
-from ..words import quoted
 from .base import FILE, ROW
+from .files import ExportFile
 from .reader import ANY_TYPE, Reader, fields_of, read
-from .shards import Shard
 
 # The way to a value: a key of an object, or None for the elements of an array.
 Path = tuple[str | None, ...]
@@ -50,16 +50,16 @@ class JsonReader(Reader):
 
     input_format = "JSONEachRow"
 
-    def __init__(self, session: Session, shards: Sequence[Shard], watch: Watch) -> None:
+    def __init__(self, session: Session, files: Sequence[ExportFile], watch: Watch) -> None:
         self.session = session
-        self.shards = shards
+        self.files = files
         self._watch = watch
-        structures = {shard.index: "json String" for shard in shards}
-        self._objects = read("JSONAsString", structures, "t.json AS json, ", shards)
+        structures = {file.index: "json String" for file in files}
+        self._objects = read("JSONAsString", structures, "t.json AS json, ", files)
         columns = self._type_at((), "{")
         if not isinstance(columns, Struct):
-            raise Refusal(f"{shards[0].file.name}: the export has no rows with values")
-        self.structures = {shard.index: columns.columns for shard in shards}
+            raise Refusal(f"{files[0].stored.name}: the export has no rows with values")
+        self.structures = {file.index: columns.columns for file in files}
         self.fields = list(fields_of(columns, ANY_TYPE))
 
     def _type_at(self, path: Path, kind: str) -> Type:

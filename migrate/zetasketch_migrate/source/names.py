@@ -1,4 +1,4 @@
-"""What the names of an export's files say: which to skip, hive columns, missing shards."""
+"""What the names of an export's files say: which to skip, hive columns, missing files."""
 
 import re
 from collections import defaultdict
@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from itertools import takewhile
 from urllib.parse import unquote
 
-from ..errors import Refusal
+from ..base.errors import Refusal
 
 # Only names that are known to hold no rows. A stranger is refused later, which loses nothing.
 _CLUTTER = re.compile(
     r"|\..*|_SUCCESS|_(started|committed)_\d+|_(common_)?metadata|_temporary|__MACOSX"
     r"|Thumbs\.db|desktop\.ini|.*_\$folder\$|.*\.toml"
 )
-_SHARD_NUMBER = re.compile(r"(.*)(?<!\d)(0000\d{8})(?!\d)([^/]*)", re.DOTALL)
+_FILE_NUMBER = re.compile(r"(.*)(?<!\d)(0000\d{8})(?!\d)([^/]*)", re.DOTALL)
 _COPY_MARK = re.compile(r"( ?\(\d+\)| - Copy| copy( \d+)?)(?=\.|$)|\.(gz|zst|bz2|xz|lz4)$")
 
 
@@ -49,7 +49,7 @@ def check_for_gaps(names: Iterable[str]) -> None:
     """BigQuery numbers an export's files from 000000000000."""
     series: dict[tuple[str, str], set[int]] = defaultdict(set)
     for name in names:
-        if found := _SHARD_NUMBER.fullmatch(name):
+        if found := _FILE_NUMBER.fullmatch(name):
             series[found[1], _COPY_MARK.sub("", found[3])].add(int(found[2]))
     for (before, after), numbers in series.items():
         missing = next(number for number in range(len(numbers) + 1) if number not in numbers)

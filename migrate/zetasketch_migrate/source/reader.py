@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ..base.errors import Refusal
+from ..base.words import named
 from ..clickhouse.session import Session
 from ..clickhouse.sql import identifier
 from ..clickhouse.types import STRING, Struct, parse_type, plain
-from ..errors import Refusal
-from ..words import named
 from .base import FILE, ROW, Field, flattened
-from .shards import Shard
+from .files import ExportFile
 from .stores import Store
 
 # In order of preference, the types that text may turn out to be.
@@ -18,44 +18,44 @@ ANY_TYPE = ("Int64", "Bool", "Date32", "DateTime64", "NUMERIC", "Float64", "BIGN
 
 
 class Reader:
-    """Finds the columns of the shards, and refuses shards that disagree on them."""
+    """Finds the columns of the files, and refuses files that disagree on them."""
 
     session: Session
-    shards: Sequence[Shard]
+    files: Sequence[ExportFile]
     input_format: str
     fields: list[Field]
-    structures: dict[int, str]  # by shard; they differ in the order of columns at most
+    structures: dict[int, str]  # by file; they differ in the order of columns at most
     unit = "row"
     remedy_for_first_row = ""
 
-    def place(self, file: int, row: int) -> str:
-        name = next(shard.file.name for shard in self.shards if shard.index == file)
+    def place(self, index: int, row: int) -> str:
+        name = next(file.stored.name for file in self.files if file.index == index)
         return f"{name}, {self.unit} {row + 1}"
 
     def row_filter(self) -> str:
         """Leaves out what is not a row of the table."""
         return "1"
 
-    def select(self, columns: str, shards: Sequence[Shard]) -> str:
+    def select(self, columns: str, files: Sequence[ExportFile]) -> str:
         """`columns` are over the table t and FILE, and end in a comma."""
-        return read(self.input_format, self.structures, columns, shards, self.row_filter())
+        return read(self.input_format, self.structures, columns, files, self.row_filter())
 
 
 def read(
     input_format: str,
     structures: dict[int, str],
     columns: str,
-    shards: Sequence[Shard],
+    files: Sequence[ExportFile],
     condition: str = "1",
 ) -> str:
-    """One table function for all the shards that are read alike."""
-    groups: dict[tuple[Store, str], list[Shard]] = defaultdict(list)
-    for shard in shards:
-        arguments = shard.arguments(input_format, structures[shard.index])
-        groups[shard.file.store, arguments].append(shard)
+    """One table function for all the files that are read alike."""
+    groups: dict[tuple[Store, str], list[ExportFile]] = defaultdict(list)
+    for file in files:
+        arguments = file.arguments(input_format, structures[file.index])
+        groups[file.stored.store, arguments].append(file)
     selects = []
     for (store, arguments), group in groups.items():
-        reading = store.many({shard.index: shard.file for shard in group}, arguments)
+        reading = store.many({file.index: file.stored for file in group}, arguments)
         selects.append(
             f"SELECT {columns}{reading.index} AS {FILE}, assumeNotNull(t._row_number) AS {ROW} "
             f"FROM {reading.table} AS t WHERE {reading.condition} AND {condition}"
@@ -74,10 +74,12 @@ def fields_of(columns: Struct, guessable: tuple[str, ...]) -> Iterator[Field]:
             yield replace(field, guessable=guessable) if field.type == STRING else field
 
 
-def check_same_names(shards: Sequence[Shard], names: Sequence[Sequence[str]], hint: str) -> None:
-    for shard, own in zip(shards, names, strict=True):
+def check_same_names(
+    files: Sequence[ExportFile], names: Sequence[Sequence[str]], hint: str
+) -> None:
+    for file, own in zip(files, names, strict=True):
         if sorted(own) != sorted(names[0]):
             raise Refusal(
-                f"{shard.file.name} has the columns {named(own)}, but {shards[0].file.name} has "
+                f"{file.stored.name} has the columns {named(own)}, but {files[0].stored.name} has "
                 f"{named(names[0])}; export all files from one query{hint}"
             )

@@ -11,12 +11,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
+from ..base.errors import QueryError, Refusal
 from ..clickhouse.session import Session
 from ..clickhouse.sql import Settings, literal, literals
-from ..errors import QueryError, Refusal
+from ..model.plan import BUCKET_SCHEMES
 from .names import is_clutter
-
-BUCKET_SCHEMES = ("s3://", "gs://")
 
 SETTINGS: Settings = {
     "use_hive_partitioning": 0,  # it guesses types, and 007 would become 7
@@ -29,7 +28,7 @@ SETTINGS: Settings = {
 
 
 @dataclass(frozen=True)
-class File:
+class StoredFile:
     name: str  # as the user knows it
     path: str  # in full, as its store knows it
     size: int
@@ -48,11 +47,11 @@ class Reading:
 
 class Store(ABC):
     @abstractmethod
-    def one(self, file: File, arguments: str) -> str:
+    def one(self, file: StoredFile, arguments: str) -> str:
         """A table function. The arguments are the format, the structure and the compression."""
 
     @abstractmethod
-    def many(self, files: dict[int, File], arguments: str) -> Reading: ...
+    def many(self, files: dict[int, StoredFile], arguments: str) -> Reading: ...
 
     def reworded(self, message: str) -> str:
         """ClickHouse's message, with the files under the names that the user knows."""
@@ -69,7 +68,7 @@ class Disk(Store):
         self._sets: dict[tuple[int, ...], Path] = {}
         self._lock = threading.Lock()
 
-    def files(self, location: str, apart: Path | None) -> Iterator[File]:
+    def files(self, location: str, apart: Path | None) -> Iterator[StoredFile]:
         """`apart` is a folder that is no part of the export, even if it lies inside."""
         matches = [location] if os.path.lexists(location) else glob.glob(location, recursive=True)
         if not matches:
@@ -80,7 +79,9 @@ class Disk(Store):
             if match == location or not is_clutter(Path(match).name):
                 yield from self._walk(Path(match), root, apart, set())
 
-    def _walk(self, path: Path, root: str, apart: Path | None, above: set[Path]) -> Iterator[File]:
+    def _walk(
+        self, path: Path, root: str, apart: Path | None, above: set[Path]
+    ) -> Iterator[StoredFile]:
         try:
             real = path.resolve(strict=True)
             if path.is_dir():
@@ -95,17 +96,17 @@ class Disk(Store):
                 self._numbers[str(real)] = len(self._names)
                 (self._links / str(len(self._names))).symlink_to(real)
                 self._names.append(str(path))
-                yield File(str(path), os.path.abspath(path), path.stat().st_size, root, self)
+                yield StoredFile(str(path), os.path.abspath(path), path.stat().st_size, root, self)
         except OSError as error:
             raise Refusal(f"{path}: {error.strerror}") from None
 
-    def _number(self, file: File) -> int:
+    def _number(self, file: StoredFile) -> int:
         return self._numbers[os.path.realpath(file.path)]
 
-    def one(self, file: File, arguments: str) -> str:
+    def one(self, file: StoredFile, arguments: str) -> str:
         return f"file({literal(self._links / str(self._number(file)))}, {arguments})"
 
-    def many(self, files: dict[int, File], arguments: str) -> Reading:
+    def many(self, files: dict[int, StoredFile], arguments: str) -> Reading:
         # A folder of links for each set of files, in which a file's name is its index.
         with self._lock:
             folder = self._sets.setdefault(tuple(files), self._links / f"set{len(self._sets)}")
@@ -146,7 +147,7 @@ class Bucket(Store):
     def _pattern(self) -> str:
         return self._url(self._key if self._is_pattern else self._key + "**")
 
-    def files(self, session: Session) -> Iterator[File]:
+    def files(self, session: Session) -> Iterator[StoredFile]:
         location = f"{self._scheme}{self._bucket}/{self._key}"
         try:
             listing = session.rows(f"SELECT _path, _size FROM s3({self._pattern}, One) ORDER BY 1")
@@ -165,14 +166,14 @@ class Bucket(Store):
                 if re.search(r"[*?{]", path):
                     raise Refusal(f"{self._scheme}{path}: rename it without *, ? and {{")
                 found = True
-                yield File(self._scheme + path, path, int(size), root, self)
+                yield StoredFile(self._scheme + path, path, int(size), root, self)
         if not found:
             raise Refusal(f"there is no file at {location}")
 
-    def one(self, file: File, arguments: str) -> str:
+    def one(self, file: StoredFile, arguments: str) -> str:
         return f"s3({self._url(file.path.partition('/')[2])}, {arguments})"
 
-    def many(self, files: dict[int, File], arguments: str) -> Reading:
+    def many(self, files: dict[int, StoredFile], arguments: str) -> Reading:
         paths = literals(file.path for file in files.values())
         index = f"transform(toString(t._path), [{paths}], {list(files)}, toUInt32(0))"
         return Reading(f"s3({self._pattern}, {arguments})", f"t._path IN ({paths})", index)
@@ -180,10 +181,10 @@ class Bucket(Store):
 
 def find_files(
     session: Session, scratch: Path, locations: Sequence[str], apart: Path | None
-) -> list[File]:
+) -> list[StoredFile]:
     """Each file once, however many of the locations name it."""
     disk = Disk(scratch)
-    files: dict[str, File] = {}
+    files: dict[str, StoredFile] = {}
     for location in locations:
         in_bucket = location.startswith(BUCKET_SCHEMES)
         if "://" in location and not in_bucket:

@@ -7,17 +7,17 @@ for someone else's.
 import re
 from dataclasses import dataclass
 
-from .. import binary
+from ..base import binary
+from ..base.errors import Denied
+from ..base.words import named
 from ..clickhouse.sql import literals
-from ..errors import Denied
-from ..plan.layout import Layout
-from ..words import named
-from .history import History
+from ..model.layout import Layout
+from .shard import Shard
 
 
 @dataclass(frozen=True)
 class Functions:
-    history: History
+    shard: Shard
     precisions: str
     missing: list[str]  # statements
     foreign: list[str]  # names
@@ -25,7 +25,7 @@ class Functions:
     def install(self) -> str:
         """Returns what is wrong and what to do about it, or ''."""
         by_hand = f"zetasketch-udf sql --precision {self.precisions}"
-        label = self.history.target.label
+        label = self.shard.target.label
         if self.foreign:
             return (
                 f"{label} has other functions named {named(self.foreign)}, which were left alone. "
@@ -33,17 +33,17 @@ class Functions:
             )
         try:
             for statement in self.missing:
-                self.history.session.run(statement)
+                self.shard.session.run(statement)
         except Denied:
             return (
                 f"The hll_count_* functions could not be made in {label}; "
-                f"{self.history.ask_for('CREATE FUNCTION ON *.*')}, and run again. Or have the "
+                f"{self.shard.ask_for('CREATE FUNCTION ON *.*')}, and run again. Or have the "
                 f"statements run that `{by_hand}` prints."
             )
         return ""
 
 
-def functions(history: History, layout: Layout) -> Functions:
+def functions(shard: Shard, layout: Layout) -> Functions:
     ks = sorted({column.k for column in layout.sketches if column.has_states})
     precisions = ",".join(map(str, ks))
     script = binary.output("sql", "--precision", precisions) if ks else ""
@@ -54,7 +54,7 @@ def functions(history: History, layout: Layout) -> Functions:
     # The server spells both, so that only their meaning can differ.
     body = "extract(formatQuerySingleLine({}), ' AS .*')"
     present = (
-        history.session.rows(
+        shard.session.rows(
             f"SELECT name, {body.format('create_query')} = "
             f"{body.format(f'[{literals(ours.values())}][indexOf([{literals(ours)}], name)]')} "
             f"FROM (SELECT groupArray((name, create_query)) AS every FROM system.functions "
@@ -66,7 +66,7 @@ def functions(history: History, layout: Layout) -> Functions:
     )
     is_same = dict(present)
     return Functions(
-        history,
+        shard,
         precisions,
         [statement for name, statement in ours.items() if name not in is_same],
         sorted(name for name, same in is_same.items() if not same),

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from ..base.errors import Refusal
+from ..base.words import quoted
+from ..clickhouse.context import Target
 from ..clickhouse.sql import Settings, literal
-from ..errors import Refusal
-from ..words import quoted
-from ..workplace import Target
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from ..base.errors import Refusal
 from ..clickhouse.sql import identifier, identifiers, literal, qualified
-from ..days import Day
-from ..errors import Refusal
-from ..plan.layout import Layout, SketchColumn
+from ..model.days import Day
+from ..model.layout import Layout, SketchColumn
 
 MARK = "zetasketch_migrate"
 VERSION = 1

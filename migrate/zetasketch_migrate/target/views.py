@@ -4,13 +4,13 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 
+from ..base.errors import Refusal
+from ..base.words import named, quoted
 from ..clickhouse.sql import identifier, literal
 from ..clickhouse.types import plain
-from ..errors import Refusal
-from ..live.events import Events
-from ..plan.layout import Layout, ValueColumn
-from ..plan.plan import Rollup
-from ..words import named, quoted
+from ..model.layout import Layout, ValueColumn
+from ..model.plan import Rollup
+from .live.events import Events
 from .tables import Tables
 
 

@@ -1,0 +1,1 @@
+"""What every layer uses: errors, words, progress, the binary and a temporary folder."""

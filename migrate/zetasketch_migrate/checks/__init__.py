@@ -1,0 +1,1 @@
+"""The comparisons that decide whether a table is right."""

@@ -1,0 +1,1 @@
+"""Plans, layouts and days as plain values. No query runs here."""

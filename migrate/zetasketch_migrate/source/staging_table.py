@@ -1,0 +1,53 @@
+"""A staging table, which is converted where it lies."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from ..base.errors import QueryError, Refusal
+from ..clickhouse.session import Session
+from ..clickhouse.sql import literal
+from ..clickhouse.tables import Table
+from .base import FILE, ROW, Source, aliased, by_name
+from .reader import described_columns, fields_of
+
+
+class StagingTable(Source):
+    contents = "a staging table"
+
+    def __init__(self, session: Session, table: Table) -> None:
+        self.session = session
+        self.table = table
+        self.label = f"{table.database}.{table.name}"
+        # A replica that lags would give part of a day, and agree with itself about it.
+        if table.engine.startswith("Shared"):
+            self.session = session.using({"select_sequential_consistency": 1})
+        elif table.is_replicated:
+            session.run(f"SYSTEM SYNC REPLICA {table.sql} LIGHTWEIGHT")
+        columns = described_columns(session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"))
+        # The cast also keeps a LowCardinality column from sending other rows' values.
+        fields = [
+            replace(field, expression=f"CAST({field.expression}, {literal(field.type)})")
+            for field in fields_of(columns, ())
+        ]
+        self.fields = by_name(fields)
+
+    def select(self, names: Sequence[str], indexes: range | None = None) -> str:
+        columns = aliased([self.fields[name].expression for name in names])
+        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {self.table.sql} AS t"
+
+    def place(self, index: int, row: int) -> str:
+        return self.label
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        try:
+            yield
+        except QueryError as error:
+            if error.name != "UNKNOWN_FUNCTION":
+                raise
+            raise Refusal(
+                f"a staging table is converted by the server, which lacks a function: {error}. Run "
+                "this release's `zetasketch-udf install --precision K` there, then SYSTEM RELOAD "
+                "FUNCTIONS; or migrate the export's files, which needs nothing on the server"
+            ) from None

@@ -1,0 +1,1 @@
+"""How days get into the history: claimed, staged, checked and published."""

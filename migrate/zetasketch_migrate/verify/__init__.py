@@ -1,1 +1,0 @@
-"""Comparing a migrated table with its source, for a person to sign."""
