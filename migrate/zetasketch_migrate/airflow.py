@@ -4,8 +4,9 @@ import logging
 import signal
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTerminated
@@ -14,8 +15,9 @@ from .base.errors import Refusal
 from .base.progress import Lines
 from .clickhouse.context import Target, context_of_servers
 from .clickhouse.server import CLIENT_OPTIONS, Server, explained
-from .commands.run import run
-from .model.days import Selection, parse_day
+from .commands.run import Options, run
+from .model import clock
+from .model.days import Selection, day_of_date, day_text
 from .model.plan_reader import read_plan
 from .report.summary import summary
 
@@ -44,17 +46,17 @@ def _ended_by_sigterm() -> Iterator[None]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _day_of(logical_date: datetime | None) -> Selection:
+def _day_of(logical_date: datetime | None, zone: str) -> Selection:
     if logical_date is None:
         raise AirflowFailException("this run has no logical date; set it to the day to migrate")
-    day = logical_date.astimezone(UTC).date()
+    day = day_of_date(logical_date.astimezone(ZoneInfo(zone)).date())
     # A run that is triggered by hand has the present time as its logical date, unless told.
-    if day >= datetime.now(UTC).date():
+    if day >= clock.today(ZoneInfo(zone)):
         raise AirflowFailException(
-            f"{day} is not over in UTC, so the source can have only a part of it; set the logical "
-            "date to a time in the day to migrate"
+            f"{day_text(day)} is not over in {zone}, so the source can have only a part of it; set "
+            "the logical date to a time in the day to migrate"
         )
-    return Selection(frozenset([parse_day(day.isoformat())]))
+    return Selection.of([day])
 
 
 def migrate_day(
@@ -64,17 +66,18 @@ def migrate_day(
     *,
     replace: bool = False,
 ) -> None:
-    """The day is that of the logical date, in UTC. There is a connection for each shard.
+    """The day is that of the logical date, in the plan's time zone or else in UTC.
 
-    A refusal fails the task with no retry, since a retry would find the same.
+    There is a connection for each shard. A refusal fails the task with no retry, since a retry
+    would find the same.
     """
-    day = _day_of(logical_date)
     try:
         with _ended_by_sigterm(), ExitStack() as stack:
             chosen = read_plan(plan)
+            day = _day_of(logical_date, chosen.time_zone or "UTC")
             targets = [_target(stack, connection_id) for connection_id in connections]
             context = stack.enter_context(context_of_servers(targets, Lines(log.info)))
-            outcome = run(context, chosen, day, replace=replace, needs_users=True)
-            log.info("%s", "\n".join(summary(outcome, chosen.table, context.label)))
+            outcome = run(context, chosen, day, Options(replace, is_unattended=True))
+            log.info("%s", "\n".join(summary(outcome, chosen.table, context.label).lines()))
     except Refusal as refusal:
         raise AirflowFailException(str(refusal)) from None

@@ -12,7 +12,7 @@ from .base.errors import Refusal
 from .base.words import aligned, named, plural, quoted, shown
 from .checks.users import ALL_MONTHS, count_users
 from .clickhouse.context import Context, open_context
-from .commands.run import run
+from .commands.run import Options, run
 from .model.days import Selection
 from .model.layout import SketchColumn, ValueColumn
 from .model.plan import CsvOptions, Pin, Plan
@@ -98,7 +98,7 @@ def _counts(context: Context, scan: Scan, column: SketchColumn) -> Iterator[str]
 
 def _with_column(context: Context, plan: Plan, chosen: str) -> tuple[Plan, str]:
     """Pins the column as one of sketches, so that a refusal says why its values are none."""
-    names = list(open_source(context, plan, None, ALL, whole=False).fields)
+    names = list(open_source(context, plan, None, ALL, whole=False).columns)
     name = f"c{chosen}" if chosen.isdigit() and chosen not in names else chosen
     if name not in names:
         raise Refusal(f"no column {quoted(chosen)}; the export has {named(names)}")
@@ -108,11 +108,11 @@ def _with_column(context: Context, plan: Plan, chosen: str) -> tuple[Plan, str]:
 def demo(context: Context, plan: Plan, chosen: str | None) -> Iterator[str]:
     if chosen:
         plan, chosen = _with_column(context, plan, chosen)
-    outcome = run(context, plan, ALL, trial=True)
+    outcome = run(context, plan, ALL, Options(is_trial=True))
     scan = outcome.scan
     assert scan, "the plan has paths"
     column = next(own for own in scan.layout.sketches if chosen in (None, own.name))
-    yield from summary(outcome, TABLE, "a temporary folder")
+    yield from summary(outcome, TABLE, "a temporary folder").lines()
     yield from (f"For a real run, a plan must decide: {q.text}." for q in scan.questions)
     yield ""
     if len(scan.layout.sketches) > 1:

@@ -83,7 +83,12 @@ def test_the_scheduler_backfills_30_days(db, monkeypatch):
 
     assert states() == ["success"] * 30
     assert db.rows(NUMBERS) == expected
-    assert db.tables() == ["audience", "audience_daily_raw", "audience_history"]
+    assert db.tables() == [
+        "audience",
+        "audience_daily_raw",
+        "audience_history",
+        "audience_history_days",
+    ]
     # The first two runs make the table at the same time, and neither may need its retry.
     assert metadata("SELECT max(try_number) FROM task_instance") == [(1,)]
 
@@ -183,7 +188,12 @@ def test_a_task_that_is_told_to_stop_publishes_nothing(db, published, caplog):
         log.removeHandler(stop)
     assert signal.getsignal(signal.SIGTERM) == before
     assert db.rows(NUMBERS) == published
-    assert db.tables() == ["audience", "audience_daily_raw", "audience_history"]
+    assert db.tables() == [
+        "audience",
+        "audience_daily_raw",
+        "audience_history",
+        "audience_history_days",
+    ]
 
 
 def test_each_connection_is_a_shard_and_none_may_be_left_out(connect):

@@ -1,6 +1,7 @@
 """Running the command, and looking at what it left."""
 
 import io
+import json
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 
 from zetasketch_migrate import cli
-from zetasketch_migrate.target.shard import ENGINE_GRANTS, GRANTS
+from zetasketch_migrate.target.grants import ENGINE_GRANTS, GRANTS
 
 
 def granted(grants, *everywhere):
@@ -52,7 +53,7 @@ PROFILES = {
 }
 
 FOR_EVENTS = (
-    f"{GRANTS}, ALTER PROJECTION, ALTER MODIFY COMMENT",
+    f"{GRANTS}, ALTER PROJECTION, ALTER MODIFY COMMENT, ALTER VIEW MODIFY QUERY",
     "TABLE ENGINE ON AggregatingMergeTree",
     "CREATE FUNCTION ON *.*",
 )
@@ -125,6 +126,11 @@ class Result:
     err: str
 
 
+def words(text):
+    """Without the line breaks that wrapping has put in."""
+    return " ".join(text.split())
+
+
 def call(main, *arguments):
     out, err = io.StringIO(), io.StringIO()
     with redirect_stdout(out), redirect_stderr(err):
@@ -149,6 +155,8 @@ class Command:
 
     def arguments(self, name, *more):
         sources = self.source if isinstance(self.source, list) else [self.source]
+        if name == "remove":
+            sources = []
         targets = self.to if isinstance(self.to, list) else [self.to]
         return [
             name,
@@ -168,6 +176,20 @@ class Command:
 
     def verify(self, *more):
         return self.succeeds("verify", *more)
+
+    def recount(self, *more):
+        return self.succeeds("recount", *more)
+
+    def remove(self, *more):
+        return self.succeeds("remove", *more)
+
+    def differences(self, *more):
+        result = self.attempt("verify", "--json", *more)
+        assert result.out, result.err
+        report = json.loads(result.out)
+        failed = bool(report["differences"])
+        assert (result.status, report["passed"]) == (int(failed), not failed)
+        return [f"{own['day']}: {own['what']}" for own in report["differences"]]
 
     def run_and_verify(self, *more):
         summary = self.run(*more)

@@ -72,9 +72,28 @@ def export_day(folder, number, events=None):
     parquet(folder / f"dte={day(number)}" / "a", rows)
 
 
-def planned(migrate, path, text, *edits):
+def planned(migrate, path, text, *edits, zone=None):
     for old, new in edits:
         assert old in text
         text = text.replace(old, new)
-    path.write_text(f'version = 1\ntable = "t"\n[source]\npaths = ["{migrate.source}"]\n{text}')
+    top = f'time_zone = "{zone}"\n' if zone else ""
+    path.write_text(
+        f'version = 1\ntable = "t"\n{top}[source]\npaths = ["{migrate.source}"]\n{text}'
+    )
     return migrate.of(path)
+
+
+def totals_of(events):
+    """What shown() gives for these events. Under 1,024 users, a count is exact."""
+    users = {event[3] for event in events} - {None}
+    keys = {(event[0][:10], *event[1:3]) for event in events}
+    return len(keys), len(events), sum(event[5] for event in events), len(users)
+
+
+def shown(db, number, view="t"):
+    """A day's rows, impressions, spend and users."""
+    ((rows, impressions, spend, users),) = db.rows(
+        "SELECT count(), ifNull(sum(impressions), 0), toString(ifNull(sum(spend), 0)), "
+        f"hll_count_merge_p15(users) FROM {view} WHERE dte = '{day(number)}'"
+    )
+    return rows, impressions, Decimal(spend), users

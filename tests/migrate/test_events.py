@@ -1,15 +1,13 @@
 """New events beside the history, on a server with no UDF."""
 
-import json
 import re
 import threading
 import uuid
-from decimal import Decimal
 
 import pytest
 
 import formats
-from driving import Command, Database
+from driving import Command, Database, words
 from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, insert, planned
 from listening import Listening
 from writing import day, parquet, sketch, sketch_of
@@ -24,20 +22,6 @@ RAW_NUMBERS = (
     "toString(sum(spend)), count(), hll_count_extract_p15(hll_count_init_int64_p15(user_id)), "
     "hll_count_extract_p15(hll_count_init_string_p15(session))"
 )
-
-
-@pytest.fixture
-def plan(migrate, db, export, tmp_path):
-    """Days 27 and 28 are exported. Gives the command for a plan with (old, new) replaced."""
-    db.run(EVENTS_TABLE)
-    for number in (27, 28):
-        export_day(export, number)
-    return lambda *edits, text=EVENTS: planned(migrate, tmp_path / "plan.toml", text, *edits)
-
-
-def differences(migrate):
-    report = json.loads(migrate.attempt("verify", "--json").out)
-    return [f"{own['day']}: {own['what']}" for own in report["differences"]]
 
 
 def test_the_whole_dual_run_loses_no_event_and_counts_each_user_once(export, tmp_path):
@@ -103,18 +87,6 @@ def test_the_whole_dual_run_loses_no_event_and_counts_each_user_once(export, tmp
         assert re.search(r"2026-03-29 users +(\d+) +\1 +\1\n", report)
 
 
-def test_a_backfill_keeps_the_days_other_users_and_every_column(plan, migrate, db, export):
-    plan().run()
-    insert(db, [(f"{day(30)} 10:00:00", 1, "DE", user, "s", 1) for user in range(300, 900)])
-    export_day(
-        export, 30, [(f"{day(30)} 09:00:00", 1, "DE", n, "s", Decimal(1)) for n in range(300)]
-    )
-    migrate.run("--replace")
-    assert db.rows(f"SELECT {NUMBERS} FROM t WHERE dte = '{day(30)}' AND country = 'DE'") == [
-        ("600", 600, 900, 1)
-    ]
-
-
 UUIDS = [str(uuid.UUID(int=n * 0x9E3779B97F4A7C15F39CC0605CEDC835 % 2**128)) for n in range(50)]
 
 
@@ -149,7 +121,7 @@ def test_each_value_type_shares_its_users(
     migrate = planned(migrate, tmp_path / "plan.toml", text)
     migrate.run()
     db.run(f"INSERT INTO e SELECT '{day(1)}', {value} FROM numbers(50)")
-    assert db.rows("SELECT count(), hll_count_merge_p15(s) FROM t") == [(2, 50)]
+    assert db.rows("SELECT count(), hll_count_merge_p15(s) FROM t") == [(1, 50)]
     assert re.search("2026-03-01 s +50 +50 +50", migrate.verify())
 
 
@@ -174,7 +146,7 @@ def test_a_wrong_spelling_of_the_id_fails_verify_with_its_cause(
     text = f'[events]\ntable = "e"\ncut_over = 2026-03-02\nkeys.d = "d"\nids.s = "{expression}"'
     migrate = planned(migrate, tmp_path / "plan.toml", text)
     migrate.run()
-    assert "Not proven" in migrate.verify()
+    assert "No day has its users on both sides" in words(migrate.verify())
     db.run(f"INSERT INTO e SELECT '{day(1)}', arrayJoin({UUIDS[:30]})")
     migrate.refuses(
         f"2026-03-01: history and events count the users of 's' twice: .*{cause}", name="verify"
@@ -205,7 +177,11 @@ def test_an_id_of_the_other_type_fails_with_its_cause(plan, migrate, command):
         ('"events"', '"evnts"', "there is no events table 'evnts'"),
         ('"user_id"', '"usr_id"', "for 'users', usr_id, is not valid"),
         ('"user_id"', '"toUInt64(user_id)"', r"is Nullable\(UInt64\).*toInt64\(id\)"),
-        ('"user_id"', '"toInt64(session)"', "calls toInt64, which some value could make fail"),
+        (
+            '"user_id"',
+            '"toInt64(session)"',
+            "calls toInt64.String., which some value could make fail",
+        ),
         ('"user_id"', '"intDiv(7, user_id)"', "calls intDiv"),
         ('"user_id"', '"user_id), (1"', "must be one expression"),
         ('"user_id"', '"user_id); DROP TABLE events; SELECT (1"', "is not valid"),
@@ -218,6 +194,10 @@ def test_an_id_of_the_other_type_fails_with_its_cause(plan, migrate, command):
         ("toDate(time, 'UTC')", "toDate(time)", "depends on the server's time zone"),
         ("toDate(time, 'UTC')", "time", "is DateTime, but the column is"),
         ("toDate(time, 'UTC')", "toDateOrNull(session)", "an event with no day"),
+        ('"user_id"', '"toInt64(arrayJoin([1, 2]))"', "must depend on one row alone"),
+        ("[events]", "[events]\nwhere = \"match(session, '(')\"", "is not valid"),
+        ("[events]", '[events]\nwhere = "session"', "must be a condition"),
+        ("[events]", "[events]\ntolerance = 5", "bad tolerance"),
         ('"sum(spend)"', '"max(spend)"', "must be one call of sum"),
         ('"sum(spend)"', '"sum(spend * 2)"', "calls multiply"),
         ('"sum(spend)"', '"sum(toFloat64(spend))"', "each INSERT would round its sum"),
@@ -250,7 +230,7 @@ def test_no_value_of_an_event_makes_the_view_throw(plan, db):
 
 def test_the_cut_over_must_be_later_than_the_events_that_the_view_has_missed(plan, db):
     insert(db, events_of(29))
-    plan().refuses("had events of 2026-03-29 before the view was there")
+    plan().refuses("had events of 2026-03-29 before the feed was there")
     plan(("03-29", "03-31")).run()
     insert(db, events_of(30))
     plan(("03-29", "03-30")).run()
@@ -258,42 +238,29 @@ def test_the_cut_over_must_be_later_than_the_events_that_the_view_has_missed(pla
     plan().refuses("had events of 2026-03-29")
 
 
-def test_other_expressions_cannot_mix_with_those_that_were_counted(plan, db):
-    plan().run()
-    changed = plan(('"session"', '"lower(session)"'))
-    changed.refuses("counted with other expressions.*drop 't_feed' and then 't_live'")
-    changed.refuses("does not have the plan's events", name="verify")
-    db.run("DROP TABLE t_feed")
-    db.run("DROP TABLE t_live")
-    changed.run_and_verify()
-
-
-def test_an_events_table_that_merges_its_rows_is_refused(plan, db):
-    db.run("CREATE TABLE merged AS events ENGINE = ReplacingMergeTree ORDER BY time")
-    plan(('"events"', '"merged"')).refuses("is a ReplacingMergeTree")
-
-
 def test_verify_names_a_day_whose_events_the_view_has_missed(plan, db):
     migrate = plan()
     migrate.run()
     insert(db, events_of(29) + events_of(30))
-    assert differences(migrate) == []
+    assert migrate.differences() == []
     db.run("DETACH TABLE t_feed")
     insert(db, events_of(30, 5))
     db.run("ATTACH TABLE t_feed")
     db.run(f"ALTER TABLE events UPDATE spend = 0 WHERE toDate(time, 'UTC') = '{day(29)}'")
-    first, second = differences(migrate)
-    assert first.startswith("2026-03-29: 0 as the sum of 'spend' in 'events', and ")
-    assert second == "2026-03-30: 205 events in 'events', and 200 in the live table"
+    first, second = migrate.differences()
+    assert re.match(r"2026-03-29: 'spend' sums to [\d.,]+ in 't', and to 0 in 'events'", first)
+    assert second.startswith("2026-03-30: 'impressions' sums to 200 in 't', and to 205 in 'events'")
 
 
 def test_verify_names_a_day_before_the_cut_over_that_was_never_exported(plan, db):
     migrate = plan(("03-29", "03-30"))
     migrate.run()
     insert(db, events_of(29))
-    assert differences(migrate) == [
-        "2026-03-29: it is before the cut-over, so its sums come from the history, which lacks it"
-    ]
+    (difference,) = migrate.differences()
+    assert difference.startswith("2026-03-29: it has events, but shows nothing")
+    migrate.recount("--day", day(29))
+    assert migrate.differences() == []
+    assert db.value("SELECT sum(impressions) FROM t WHERE dte = '2026-03-29'") == 200
 
 
 def test_the_plans_own_example_counts_events_once_it_is_uncommented(migrate, db, export, tmp_path):
@@ -318,7 +285,7 @@ def test_a_roll_up_is_added_changed_and_kept_with_no_source(plan, migrate, db, t
         (tmp_path / "more.toml").write_text(f"version = 1\n{text}")
         return migrate.of(tmp_path / "more.toml").run()
 
-    assert "Roll-ups: 't_daily', 't_campaigns'" in add(ROLLUPS)
+    assert "Roll-ups: 't_campaigns', 't_daily'" in add(ROLLUPS)
     add(EVENTS)
     add('[rollups.daily]\nby = ["dte", "country"]\nsums = ["impressions"]')
     export_day(migrate.source, 26)

@@ -45,7 +45,7 @@ def test_without_the_grant_it_migrates_and_says_what_to_ask_for(db, export, tmp_
     assert db.column(NAMES) == []
     db.run(EVENTS_TABLE)
     planned(migrate, tmp_path / "plan.toml", EVENTS).refuses("new events need the hll_count_")
-    assert db.tables() == ["events", "t", "t_history"]
+    assert db.tables() == ["events", "t", "t_history", "t_history_days"]
 
 
 def test_the_documented_grants_suffice_for_events_and_roll_ups(db, export, tmp_path, monkeypatch):

@@ -50,7 +50,7 @@ def test_a_run_cut_off_at_any_request_leaves_whole_days_and_the_next_tidies_up(o
             break
         assert "no answer from ClickHouse" in result.err
     assert last > 12
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
     new.verify()
 
 
@@ -69,7 +69,7 @@ def test_an_upload_that_is_cut_short_publishes_nothing(migrate, db, export):
         migrate.into(relay.url).refuses("no answer from ClickHouse")
     assert db.partitions() == {}
     migrate.run_and_verify()
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
 
 
 def test_a_dead_run_does_not_block_the_next_which_removes_what_it_left(old_and_new, db, tmp_path):
@@ -84,7 +84,7 @@ def test_a_dead_run_does_not_block_the_next_which_removes_what_it_left(old_and_n
     assert (len(db.tables()), db.partitions()) == (3, {})
     assert len(list(tmp_path.glob("zetasketch-migrate-*"))) == 1
     assert finished(old.start(env=environment))[0] == 0
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
     assert list(tmp_path.glob("zetasketch-migrate-*")) == []
 
 
@@ -98,7 +98,7 @@ def test_an_interrupted_run_tidies_up_itself(old_and_new, db):
         gate.open()
         status, err = finished(process)
     assert (status, "Interrupted" in err) == (130, True)
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
 
 
 def test_a_run_that_is_overtaken_cannot_overwrite_the_day(old_and_new, db):
@@ -112,7 +112,7 @@ def test_a_run_that_is_overtaken_cannot_overwrite_the_day(old_and_new, db):
         status, err = finished(slow)
     assert (status, "a later run has taken over" in err) == (1, True), err
     new.verify()
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
 
 
 def test_a_run_that_claims_late_gives_way_or_sees_what_was_published(old_and_new, db):
@@ -205,4 +205,4 @@ def test_a_run_killed_at_twenty_random_moments_leaves_each_day_old_or_new(db, tm
     sides[1].run("--replace")
     sides[1].verify()
     tables = db.tables() if target == "server" else [f.stem for f in to.glob("metadata/default/*")]
-    assert sorted(tables) == ["t", "t_history"]
+    assert sorted(tables) == ["t", "t_history", "t_history_days"]

@@ -16,7 +16,7 @@ from zetasketch_migrate.clickhouse.context import Target, open_context
 from zetasketch_migrate.clickhouse.session import Session, query_error
 from zetasketch_migrate.clickhouse.sql import assignments, literal
 from zetasketch_migrate.clickhouse.types import STRING
-from zetasketch_migrate.commands.run import run
+from zetasketch_migrate.commands.run import Options, run
 from zetasketch_migrate.commands.verify import verify
 from zetasketch_migrate.model.days import Selection
 from zetasketch_migrate.model.plan import Pin, Plan
@@ -84,7 +84,7 @@ def test_every_type_has_the_same_digest_on_both_sides(context, export):
     assert verify(context, plan, Selection(), None).differences == [
         ("2026-03-02", "other values in 'ratio'")
     ]
-    assert run(context, plan, Selection(), replace=True).replaced == {20260302}
+    assert run(context, plan, Selection(), Options(replace=True)).replaced == {20260302}
 
 
 def test_a_date_arrives_or_is_refused_where_the_target_cannot_show_it(context, export, version):

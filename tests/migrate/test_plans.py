@@ -23,7 +23,7 @@ def test_a_plan_needs_no_target_and_runs_as_it_is_printed(db, export, plan):
     }
     for command in ("run", "verify"):
         assert call(cli.main, command, plan, "--to", db.url).status == 0
-    assert db.tables() == ["audience", "audience_history"]
+    assert db.tables() == ["audience", "audience_history", "audience_history_days"]
 
 
 def test_a_short_plan_has_paths_relative_to_itself(migrate, db, plan):

@@ -27,13 +27,14 @@ def published(migrate, export):
 
 
 def parts(db):
-    return db.column(f"SELECT name FROM system.parts WHERE database = '{db.name}' ORDER BY 1")
+    own = f"database = '{db.name}' AND table = 't_history'"
+    return db.column(f"SELECT name FROM system.parts WHERE {own} ORDER BY 1")
 
 
 def test_every_column_arrives_and_only_the_view_and_the_history_remain(published, db):
     assert db.rows(TOTALS) == WHOLE
     assert db.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE country = 'DE'") == 10
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
     assert db.partitions() == THREE_DAYS
 
 
@@ -63,7 +64,7 @@ def test_a_day_from_only_some_of_its_files_is_refused(migrate, db, export):
         "2026-03-02: 1 row in the source, and 2 in ClickHouse.*--replace"
     )
     assert db.partitions() == {"20260301": 1, "20260302": 2, "20260303": 1}
-    assert db.tables() == ["t", "t_history"]
+    assert db.tables() == ["t", "t_history", "t_history_days"]
 
 
 def test_a_corrected_day_holds_exactly_the_new_source(migrate, db, export):
@@ -78,10 +79,13 @@ def test_a_corrected_day_holds_exactly_the_new_source(migrate, db, export):
     ]
 
 
-def test_a_dropped_day_is_loaded_from_the_new_source_alone(published, db, export):
+def test_an_emptied_day_stays_published_and_is_then_loaded_from_the_new_source_alone(
+    published, db, export
+):
     db.run("ALTER TABLE t_history DROP PARTITION 20260302")
     parquet(export / "a", audience(days=[2], campaigns=[5]))
-    published.run()
+    published.refuses("2026-03-02: 1 row in the source, and 0 in ClickHouse")
+    published.run("--replace")
     assert db.value("SELECT uniqCombined64Merge(15)(users) FROM t WHERE dte = '2026-03-02'") == 50
 
 
@@ -143,7 +147,7 @@ def test_a_source_that_changes_under_a_run_is_not_published(migrate, db, export)
     assert db.partitions() == {}
 
 
-@pytest.mark.parametrize("name", ["t", "t_history"])
+@pytest.mark.parametrize("name", ["t", "t_history", "t_history_days"])
 def test_someone_elses_table_is_not_touched(migrate, db, export, name):
     parquet(export / "a", audience())
     db.run(f"CREATE TABLE {name} ENGINE = MergeTree ORDER BY n AS SELECT 7 AS n")
@@ -156,7 +160,7 @@ def test_a_table_that_is_only_named_like_a_staging_table_is_not_dropped(publishe
     for name, comment in (("t_staging_1_ab", ""), ("t_staging_1_cd", json.dumps(mark))):
         db.run(f"CREATE TABLE {name} (n Int8) ENGINE = Log COMMENT '{comment}'")
     published.run()
-    assert db.tables() == ["t", "t_history", "t_staging_1_ab", "t_staging_1_cd"]
+    assert db.tables() == ["t", "t_history", "t_history_days", "t_staging_1_ab", "t_staging_1_cd"]
 
 
 def test_a_column_that_someone_added_is_not_blanked(published, db, export):
@@ -207,7 +211,7 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
     )
     parquet(export / "a", [{"d": day(1), "s": sketch(3)}])
     migrate.run_and_verify()
-    later = json.dumps(comment | {"zetasketch_migrate": 2})
+    later = json.dumps(comment | {"zetasketch_migrate": 3})
     db.run(f"ALTER TABLE t_history MODIFY COMMENT '{later}'")
     migrate.refuses("made by a later release")
 

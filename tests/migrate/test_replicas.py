@@ -5,6 +5,7 @@ from listening import Listening
 from writing import audience, parquet
 from zetasketch_migrate.clickhouse.tables import clauses_of
 from zetasketch_migrate.model.layout import Layout, SketchColumn
+from zetasketch_migrate.target.metadata import HistoryMark
 from zetasketch_migrate.target.replication import Replication, count_replicas
 from zetasketch_migrate.target.tables import Tables
 
@@ -14,7 +15,10 @@ def test_the_statements_for_a_replicated_database_parse_and_name_no_keeper_path(
     layout = Layout((SketchColumn("s", 15, "INT64"),), None, ())
     clauses = clauses_of("ReplicatedMergeTree('/tables/{uuid}/\\')', '{replica}') ORDER BY (a, b)")
     assert clauses == "ORDER BY (a, b)"
-    statements = [tables.create_history(layout, None), tables.create_staging("s", [0], clauses)]
+    statements = [
+        tables.create_history(HistoryMark(layout, None, "")),
+        tables.create_staging("s", [0], clauses),
+    ]
     for statement in statements:
         formatted = db.value(f"SELECT formatQuerySingleLine($x${statement}$x$)")
         assert "ENGINE = ReplicatedMergeTree ORDER BY" in formatted

@@ -2,9 +2,9 @@
 
 import pytest
 
-from driving import PROFILES, USERS, Command, Database
+from driving import Command, Database
 from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, insert, planned
-from listening import PASSWORD, listening_shards
+from listening import PASSWORD
 from relay import Gate, Relay
 from writing import audience, day, parquet, sketch
 
@@ -15,18 +15,6 @@ ANSWERS = (
     "hll_count_merge_p15(sessions) FROM t GROUP BY dte ORDER BY dte"
 )
 ROWS = audience(campaigns=range(1, 21)) * 2
-
-
-@pytest.fixture(scope="module")
-def servers():
-    with listening_shards(users=USERS, profiles=PROFILES) as started:
-        yield started
-
-
-@pytest.fixture
-def shards(servers):
-    with Database(servers[0]) as one, Database(servers[1], one.name) as two:
-        yield [one, two]
 
 
 @pytest.fixture
@@ -62,7 +50,9 @@ def stage(shard, rows):
 def test_an_export_lands_once_and_each_server_covers_all(sharded, shards, answers_of_one):
     sharded.run_and_verify()
     assert [shard.rows(ANSWERS) for shard in shards] == [answers_of_one] * 2
-    assert [shard.tables() for shard in shards] == [["t", "t_history", "t_shard"]] * 2
+    assert [shard.tables() for shard in shards] == [
+        ["t", "t_history", "t_history_days", "t_shard"]
+    ] * 2
 
 
 def test_the_shares_are_even_although_the_rows_have_no_keys(sharded, shards, export):

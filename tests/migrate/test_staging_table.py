@@ -30,7 +30,7 @@ def test_a_staging_table_is_converted_where_it_lies(db, tmp_path):
         "SELECT count(), count(country), any(channel), toString(any(seen)), sum(more_n), "
         "uniqCombined64Merge(15)(users) FROM t"
     ) == [(6, 3, "web", "2026-03-01 14:00:00", 15, 50)]
-    assert db.tables() == ["raw", "t", "t_history"]
+    assert db.tables() == ["raw", "t", "t_history", "t_history_days"]
 
 
 def test_a_profile_that_hides_rows_loses_none(udf_server, monkeypatch):

@@ -18,13 +18,6 @@ def published(migrate, export):
     return migrate
 
 
-def differences(migrate, *options):
-    result = migrate.attempt("verify", "--json", *options)
-    report = json.loads(result.out)
-    assert (result.status, report["passed"]) == ((1, False) if report["differences"] else (0, True))
-    return [f"{own['day']}: {own['what']}" for own in report["differences"]]
-
-
 def test_the_report_has_rows_sums_and_users_by_month(published):
     lines = [line.split() for line in published.verify().splitlines()]
     start = lines.index(["Sum", "of", "spend", "source", "ClickHouse"])
@@ -62,7 +55,7 @@ def test_the_report_has_rows_sums_and_users_by_month(published):
 )
 def test_a_changed_table_fails_with_the_day(published, db, change, found):
     db.run(change)
-    (difference,) = differences(published)
+    (difference,) = published.differences()
     assert difference.startswith(f"2026-03-02: {found}")
     assert "2026-03-02" in published.refuses("FAILED", name="verify")
 
@@ -80,7 +73,7 @@ def test_one_raised_register_fails_with_the_day(published, db):
     db.run(f"ALTER TABLE t_history UPDATE sessions = {raised} WHERE {THE_ROW}")
     state = bytes.fromhex(db.value(f"SELECT hex(toString(sessions)) FROM t WHERE {THE_ROW}"))
     assert sum(formats.registers_of_state(state, 15)) == sum(registers) + 1
-    assert differences(published) == ["2026-03-02: other values in 'sessions'"]
+    assert published.differences() == ["2026-03-02: other values in 'sessions'"]
 
 
 def test_null_is_not_zero_nor_empty_text(migrate, db, export):
@@ -88,13 +81,13 @@ def test_null_is_not_zero_nor_empty_text(migrate, db, export):
     parquet(export / "a", rows)
     migrate.plan(export / "plan.toml", ('["d", "x"]', '["d"]')).run()
     db.run("ALTER TABLE t_history UPDATE n = ifNull(n, 0), x = ifNull(x, '') WHERE 1")
-    assert differences(migrate) == ["2026-03-01: other values in 'n', 'x'"]
+    assert migrate.differences() == ["2026-03-01: other values in 'n', 'x'"]
 
 
 def test_a_day_that_only_clickhouse_has_is_a_difference_unless_it_is_left_out(published, export):
     parquet(export / "a", audience())
-    assert differences(published) == ["2026-04-09: 0 rows in the source, and 2 in ClickHouse"]
-    assert differences(published, "--until", "2026-03-31") == []
+    assert published.differences() == ["2026-04-09: 0 rows in the source, and 2 in ClickHouse"]
+    assert published.differences("--until", "2026-03-31") == []
 
 
 def test_right_rows_at_precision_twelve_raise_no_alarm(migrate, export):
@@ -103,7 +96,7 @@ def test_right_rows_at_precision_twelve_raise_no_alarm(migrate, export):
     rows = [{"d": day(n % 365), "k": n, "s": sketch(*rng.choice(sizes))} for n in range(14600)]
     parquet(export / "a", rows)
     migrate.run()
-    assert differences(migrate) == []
+    assert migrate.differences() == []
 
 
 def test_the_report_shows_bigquerys_estimate_beside_the_states(migrate, export):
@@ -127,12 +120,12 @@ def test_bigquerys_totals_show_a_missing_last_file(migrate, export, tmp_path, fo
     parquet(export / "part-000000000000", rows)
     assert "SUM(HLL_COUNT.EXTRACT(t.`s`)) AS sum_of_s" in migrate.succeeds("plan")
     migrate.run()
-    assert differences(migrate, "--totals", totals) == [
+    assert migrate.differences("--totals", totals) == [
         "2026-03-02: BigQuery has 2 rows, and the source 1"
     ]
     parquet(export / "part-000000000001", [{"d": day(2), "s": sketch(8)}])
     migrate.run("--replace")
-    assert "add up to 18 in BigQuery, and here to 17" in differences(migrate, "--totals", totals)[0]
+    assert "add up to 18 in BigQuery, and here to 17" in migrate.differences("--totals", totals)[0]
     parquet(export / "part-000000000001", rows[2:])
     migrate.run("--replace")
     assert "has BigQuery's own totals" in migrate.verify("--totals", totals)

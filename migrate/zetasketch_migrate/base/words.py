@@ -1,5 +1,6 @@
 """Small pieces of messages and reports."""
 
+import textwrap
 from collections.abc import Iterable, Sequence
 
 
@@ -32,6 +33,18 @@ def indented(lines: Sequence[str], total: int = 0, most: int = 10) -> str:
     """The first of `total` lines, each after a line break."""
     rest = max(total, len(lines)) - len(lines[:most])
     return "".join(f"\n  {line}" for line in [*lines[:most], *[f"and {rest:,} more"] * (rest > 0)])
+
+
+def wrapped(text: str, first: str = "", later: str = "") -> list[str]:
+    """A paragraph's lines, the `first` and the `later` ones after these beginnings."""
+    return textwrap.wrap(
+        text,
+        100,
+        initial_indent=first,
+        subsequent_indent=later,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def aligned(rows: Sequence[Sequence[str]], labels: int = 1) -> list[str]:

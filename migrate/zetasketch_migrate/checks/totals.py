@@ -36,7 +36,8 @@ def totals_query(layout: Layout, source: Source) -> Iterator[str]:
 
     day = "CAST(NULL AS STRING)"
     if layout.day and (kind := layout.day_type):
-        day = f"DATE({column(layout.day)})" if kind.is_time else column(layout.day)
+        zone = f", '{layout.time_zone}'" if layout.time_zone else ""
+        day = f"DATE({column(layout.day)}{zone})" if kind.is_time else column(layout.day)
     yield f"SELECT {day} AS day, COUNT(*) AS row_count,"
     headings = list(_headings(layout).items())
     for at, (name, heading) in enumerate(headings, 1):

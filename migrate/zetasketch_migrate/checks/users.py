@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..clickhouse.context import Context
+from ..clickhouse.fetching import SPILLING, fetched
 from ..clickhouse.session import Session
 from ..model.days import Selection
 from ..model.layout import SketchColumn
 from ..scan.checksums import stored_rows
 from ..scan.rows import DAY, value
 from ..scan.scan import Scan
-from .fetching import SPILLING, fetched
 
 ALL_MONTHS = -1
 _LOT_BYTES = 8 << 20  # of sketches that are merged in one call

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from .session import Session
 from .sql import literal, qualified
 
+_TOKEN = r"`(?:[^`\\]|\\.)*`|'(?:[^'\\]|\\.)*'|\w+|."
+
 
 @dataclass(frozen=True)
 class Table:
@@ -19,8 +21,26 @@ class Table:
         return qualified(self.database, self.name)
 
     @property
-    def has_ttl(self) -> bool:
-        return " TTL " in f" {self.clauses}"
+    def deleting_ttls(self) -> list[str]:
+        """The expressions of its TTL that remove rows, and do not only move or recompress them."""
+        rules: list[str] = []
+        in_ttl, depth = False, 0
+        for token in re.findall(_TOKEN, self.clauses):
+            depth += (token in "([") - (token in ")]")
+            if not depth and token in ("TTL", "SETTINGS"):
+                in_ttl = token == "TTL"
+            if in_ttl and not depth and token in ("TTL", ","):
+                rules.append("")
+            elif in_ttl:
+                rules[-1] += token
+        # The keys and assignments of a GROUP BY are parted by commas too, but add no interval.
+        grouping = next((at for at, rule in enumerate(rules) if " GROUP BY " in rule), len(rules))
+        return [
+            re.split(r" (?:DELETE|WHERE|GROUP BY)\b", rule)[0].strip()
+            for at, rule in enumerate(rules)
+            if not re.search(r" (TO DISK|TO VOLUME|RECOMPRESS) ", rule)
+            and (at <= grouping or "toInterval" in rule)
+        ]
 
     @property
     def is_replicated(self) -> bool:
@@ -29,6 +49,15 @@ class Table:
     @property
     def keeps_every_row(self) -> bool:
         return self.engine in ("MergeTree", "ReplicatedMergeTree", "SharedMergeTree")
+
+
+def caught_up(session: Session, table: Table) -> Session:
+    """A replica that lags would give part of a day, and agree with itself about it."""
+    if table.engine.startswith("Shared"):
+        return session.using({"select_sequential_consistency": 1})
+    if table.is_replicated:
+        session.run(f"SYSTEM SYNC REPLICA {table.sql} LIGHTWEIGHT")
+    return session
 
 
 def table_named(session: Session, database: str, name: str) -> Table | None:

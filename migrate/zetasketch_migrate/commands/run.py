@@ -1,23 +1,39 @@
 """The command `run`."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack
+from dataclasses import dataclass
 
 from ..base.errors import Refusal
-from ..base.words import indented, listed, plural, quoted
+from ..base.words import indented, plural, quoted
+from ..checks.shortfall import check_source_is_whole, check_upgrade
 from ..clickhouse.context import Context
-from ..model.days import Day, Selection, day_text
+from ..model.clock import Clock
+from ..model.days import Day, Selection, day_text, days_text, gaps, spans_text
 from ..model.layout import Layout
 from ..model.plan import Plan
 from ..report.summary import Outcome
-from ..scan.checksums import Checksum, SourceDay, checksum_table, difference
+from ..scan.checksums import Checksum, SourceDay, added, difference
 from ..scan.choose import check_plan_fits_table
 from ..scan.scan import Scan, scan_afresh, scan_for_table
+from ..source.base import DAY_ROWS
 from ..target.load.claim import claim
 from ..target.load.export import Loader
+from ..target.load.publishing import Publisher
+from ..target.preflight import check_replaceable
+from ..target.record import Origin, Published
 from ..target.setup import Setup
-from ..target.shard import Shard
 from ..target.shards import Shards
+from .recount import recount_outdated
+
+
+@dataclass(frozen=True)
+class Options:
+    replace: bool = False
+    dry_run: bool = False
+    # Its table is thrown away, so it takes part of an export, and needs no answers.
+    is_trial: bool = False
+    # Nobody reads its summary, so the source must prove that it has all of each day.
+    is_unattended: bool = False
 
 
 def _scan(
@@ -33,129 +49,141 @@ def _scan(
             f"a plan must decide:{indented(questions)}\nThe command `plan` prints one to edit"
         )
     scan = scan.only(days)
-    missing = listed(map(day_text, sorted(days.days - scan.days.keys())))
+    missing = days_text(days.days - scan.days.keys())
     if missing or not scan.days:
-        raise Refusal(f"{scan.rows.source.label} has no rows for {missing or days}")
+        advice = ". To unpublish a day, use `remove`" if layout else ""
+        raise Refusal(f"{scan.rows.source.label} has no rows for {missing or days}{advice}")
     return scan
 
 
-def _check_has_users(scan: Scan) -> None:
+def _check_needs_no_watching(plan: Plan, scan: Scan) -> None:
+    source = scan.rows.source
+    if not source.has_day_rows and not plan.is_complete:
+        raise Refusal(
+            f"{source.label} has no column {DAY_ROWS}, so a half-loaded day would pass for a small "
+            "one. Export that column; or, if the task only ever starts after the load has ended, "
+            "set source.complete = true in the plan"
+        )
     for day, found in scan.days.items():
         if not any(sketches.sum_of_counts for sketches in found.sketches.values()):
-            raise Refusal(
-                f"{scan.rows.source.label} has only NULL or empty sketches for {day_text(day)}"
-            )
+            raise Refusal(f"{source.label} has only NULL or empty sketches for {day_text(day)}")
 
 
 def _check_no_part_is_missing(scan: Scan, replaced: set[Day]) -> None:
     """A staging table that has not been loaded yet must not pass for a correction."""
-    for day in sorted(replaced):
+    for day in sorted(replaced) if not scan.rows.source.has_day_rows else ():
         for index, part in enumerate(scan.rows.source.parts):
             if index not in scan.days[day].parts:
                 raise Refusal(
                     f"{part} has no rows for {day_text(day)}, which is published; load them, or, "
-                    "if it has none, drop that partition on every shard first"
+                    "if it has none, `remove` the day first"
                 )
 
 
-def _work(
-    context: Context, shards: Shards, outcome: Outcome, scan: Scan, replace: bool
-) -> list[dict[Day, SourceDay]]:
-    """For each shard, the days to load. All shards are compared before any is changed."""
-    work, conflicts = [], []
-    for shard, share in zip(shards, scan.shares, strict=True):
-        published: dict[Day, Checksum] = {}
-        if shard.facts():
-            with context.progress.step("Comparing with the published days"):
-                shard.sync()
-                days = Selection(frozenset(scan.days))
-                published = checksum_table(shard.session, shard.tables.history, scan.layout, days)
-        ours = {day: share.get(day, SourceDay()) for day in scan.days}
-        differing = {
-            d: own for d, own in ours.items() if published.get(d, Checksum()) != own.checksum
-        }
-        changed = [day for day in differing if day in published]
-        where = f" in {shard.target.label}" * (len(shards) > 1)
-        conflicts += [
-            f"{day_text(day)}{where}: {difference(scan.layout, ours[day].checksum, published[day])}"
-            for day in changed
-        ]
-        if changed and replace:
-            shard.check_replaceable()
-        outcome.replaced.update(changed)
-        outcome.new.update(differing)
-        work.append(differing)
-    outcome.new -= outcome.replaced
-    if conflicts and not replace:
-        raise Refusal(
-            f"the source differs from what is published for {plural(len(outcome.replaced), 'day')}:"
-            f"{indented(sorted(conflicts))}\nNo day was changed. If the source has all rows of "
-            "these days, and is right, run again with --replace"
+def _conflicts(shards: Shards, scan: Scan, published: Published) -> dict[Day, str]:
+    """How the source differs from each exported day that it would change."""
+    exported = scan.days.keys() & published.of(Origin.EXPORTED)
+    with shards.context.progress.step("Comparing with the published days"):
+        stored = shards.checksums(scan.layout, Selection.of(exported))
+    together, conflicts = added(stored), {}
+    for day in exported:
+        ours, theirs = scan.days[day].checksum, together.get(day, Checksum())
+        pairs = zip(scan.shares, stored, strict=True)
+        if day in published.torn:
+            conflicts[day] = "a run that was changing it stopped between two shards"
+        elif ours != theirs:
+            conflicts[day] = difference(scan.layout, ours, theirs)
+        elif any(a.get(day, SourceDay()).checksum != b.get(day, Checksum()) for a, b in pairs):
+            conflicts[day] = "the same rows, but on other shards"
+    return conflicts
+
+
+def _load(shards: Shards, setup: Setup, scan: Scan, outcome: Outcome, replace: bool) -> None:
+    with claim(shards, scan.days) as own:
+        publisher = Publisher(setup.views, own, Origin.EXPORTED)
+        before = publisher.before
+        conflicts = _conflicts(shards, scan, before)
+        if conflicts and not replace:
+            listing = [f"{day_text(day)}: {cause}" for day, cause in sorted(conflicts.items())]
+            raise Refusal(
+                f"the source differs from what is published for {plural(len(conflicts), 'day')}:"
+                f"{indented(listing)}\nNo day was changed. If the source has all rows of these "
+                "days, and is right, run again with --replace"
+            )
+        outcome.new = scan.days.keys() - before.entries.keys()
+        outcome.replaced = conflicts.keys() | (scan.days.keys() & before.of(Origin.RECOUNTED))
+        days = outcome.new | outcome.replaced
+        for shard in shards if outcome.replaced else ():
+            check_replaceable(shard)
+        _check_no_part_is_missing(scan, set(conflicts))
+        if setup.events and not replace:
+            check_source_is_whole(shards, setup.events, scan, days, before)
+        Loader(shards, own, publisher, scan).load(days)
+
+
+def _missing_days(
+    name: str, source: set[Day], published: Published, days: Selection, replace: bool
+) -> Iterator[str]:
+    """A source that lacks a day cannot say whether BigQuery does too."""
+    dated = sorted(day for day in source if day)
+    if not dated:
+        return
+    first, last = days.since or dated[0], days.until or dated[-1]
+    absent = {
+        day
+        for day in published.of(Origin.EXPORTED) - source
+        if day in days and (replace or first <= day <= last)
+    }
+    if absent:
+        yield (
+            f"These days stay published, although the source has no rows for them: "
+            f"{days_text(absent)}. To unpublish one that BigQuery no longer has, use `remove "
+            f"--table {name} --to TARGET --day {day_text(min(absent))}`."
         )
-    _check_no_part_is_missing(scan, outcome.replaced)
-    return work
+    inner = {day for day in published.entries if dated[0] < day < dated[-1]}
+    if not days.days and (empty := gaps([*dated, *inner])):
+        yield f"The source has no rows for {spans_text(empty)}, between days that it has."
 
 
-def _loading(
-    context: Context, shards: Shards, outcome: Outcome, scan: Scan, replace: bool
-) -> Iterator[tuple[Shard, str]]:
-    """The statements that _load() comes to."""
-    work = _work(context, shards, outcome, scan, replace)
-    for share, (shard, days) in enumerate(zip(shards, work, strict=True)):
-        tables = shard.tables
-        staging = f"{tables.staging_prefix}N"
-        loader = Loader(context, shard, staging, scan.rows.of_share(share), days)
-        start = [
-            tables.create_staging(staging, scan.days, shard.clauses()),
-            tables.stop_merges(staging),
-        ]
-        for statement in [*start, *loader.statements(), tables.drop(staging)] if days else []:
-            yield shard, statement
-
-
-def _load(context: Context, shards: Shards, outcome: Outcome, scan: Scan, replace: bool) -> None:
-    with ExitStack() as stack:
-        stagings = [stack.enter_context(claim(shard, scan.days)) for shard in shards]
-        work = _work(context, shards, outcome, scan, replace)
-        for share, (shard, staging, days) in enumerate(zip(shards, stagings, work, strict=True)):
-            Loader(context, shard, staging, scan.rows.of_share(share), days).load()
-
-
-def run(
-    context: Context,
-    plan: Plan,
-    days: Selection,
-    *,
-    replace: bool = False,
-    dry_run: bool = False,
-    trial: bool = False,
-    needs_users: bool = False,
-) -> Outcome:
-    """A `trial`, whose table is thrown away, takes part of an export, and needs no answers. A run
-    that nobody watches `needs_users`: it refuses a day that has only NULL sketches."""
-    shards = Shards(context, plan.table)
-    for shard in shards if not dry_run else ():
-        shard.check_writable()
+def run(context: Context, plan: Plan, days: Selection, options: Options | None = None) -> Outcome:
+    options = options or Options()
+    shards = Shards(context, plan.table, dry_run=options.dry_run)
+    shards.check_writable()
     layout, scan = shards.layout(), None
-    if plan.paths or plan.staging_table:
-        scan = _scan(context, plan, layout, days, trial)
+    if plan.has_source:
+        scan = _scan(context, plan, layout, days, options.is_trial)
         layout = scan.layout
-        if needs_users:
-            _check_has_users(scan)
     elif layout:
         check_plan_fits_table(plan, layout)
     else:
         raise Refusal(f"there is no table {quoted(plan.table)} yet, so the plan needs a [source]")
 
-    outcome = Outcome(layout, scan)
-    setup = Setup(shards, layout, plan)
-    if dry_run:
-        loading = _loading(context, shards, outcome, scan, replace) if scan else []
-        every = [*shards.creation(layout), *setup.statements(), *loading]
-        outcome.statements = [(shard.target.label, statement) for shard, statement in every]
-        return outcome
-    shards.create(layout)
-    outcome.notes = setup.apply()
+    setup = Setup(shards, layout, plan, may_change=options.replace)
+    views, events = setup.views, setup.events.get(shards.first)
+    clock = Clock.of(plan.time_zone, layout, events)
+    source_days = set(scan.days if scan else ())
+    left = clock.left_to_events(events, source_days)
     if scan:
-        _load(context, shards, outcome, scan, replace)
+        scan = scan.only(days.without(left))
+        if not options.is_trial:
+            scan.check_days_are_whole()
+        if options.is_unattended:
+            _check_needs_no_watching(plan, scan)
+    if views.await_upgrade:
+        # --replace vouches for the days that it loads, and for no others.
+        others = Selection().without(scan.days if scan and options.replace else ())
+        check_upgrade(shards, layout, views.record.read(), clock, others)
+
+    shards.create(layout)
+    outcome = Outcome(layout, scan, notes=setup.apply(), statements=shards.statements)
+    if scan and scan.days:
+        _load(shards, setup, scan, outcome, options.replace)
+    views.upgrade()
+    if left:
+        outcome.notes.append(f"Not over, and so left to the events: {days_text(left)}.")
+    if setup.events:
+        outcome.notes += recount_outdated(views, setup.events, clock)
+    outcome.notes += _missing_days(
+        plan.table, source_days, views.record.read(), days, options.replace
+    )
     return outcome

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..base.binary import STATE_PRECISIONS
+from ..clickhouse.sql import literal
 from ..clickhouse.types import Scalar, Type, parse_type
 
 
@@ -57,6 +58,7 @@ class Layout:
     columns: tuple[Column, ...]
     day: str | None
     order_by: tuple[str, ...]
+    time_zone: str | None = None  # in which a day that is a time begins; None for UTC
 
     @property
     def names(self) -> list[str]:
@@ -65,6 +67,29 @@ class Layout:
     @property
     def sketches(self) -> list[SketchColumn]:
         return [column for column in self.columns if isinstance(column, SketchColumn)]
+
+    @property
+    def states(self) -> list[SketchColumn]:
+        return [column for column in self.sketches if column.has_states]
+
+    @property
+    def values(self) -> list[ValueColumn]:
+        return [column for column in self.columns if isinstance(column, ValueColumn)]
+
+    def value_column(self, name: str) -> ValueColumn:
+        return next(column for column in self.values if column.name == name)
+
+    @property
+    def has_times(self) -> bool:
+        """Whether the day column holds times."""
+        return bool(self.day_type and self.day_type.is_time)
+
+    def _in_zone(self, time: str) -> str:
+        return f"{time}, {literal(self.time_zone)}" if self.time_zone else time
+
+    def date_of(self, value: str) -> str:
+        """SQL for a value of the day column as a roll-up has it."""
+        return f"toDate32({self._in_zone(value)})" if self.has_times else value
 
     @property
     def day_type(self) -> Scalar | None:
@@ -82,7 +107,7 @@ class Layout:
         if kind is None:
             return "0"
         if kind.is_date or kind.is_time:
-            return f"ifNull(toYYYYMMDD({value}), 0)"
+            return f"ifNull(toYYYYMMDD({self._in_zone(value)}), 0)"
         if kind.is_integer:
             return f"toUInt32(ifNull({value}, 0))"
         return f"toUInt32OrZero(replaceAll(ifNull({value}, ''), '-', ''))"
@@ -95,7 +120,12 @@ class Layout:
             else {"name": column.name, "type": column.declared, "blank": column.blank}
             for column in self.columns
         ]
-        return {"day": self.day, "order_by": self.order_by, "columns": columns}
+        return {
+            "day": self.day,
+            "order_by": self.order_by,
+            "columns": columns,
+            "time_zone": self.time_zone,
+        }
 
     @staticmethod
     def from_stored(stored: dict[str, Any]) -> "Layout":
@@ -105,4 +135,4 @@ class Layout:
             else SketchColumn(**column)
             for column in stored["columns"]
         )
-        return Layout(columns, stored["day"], tuple(stored["order_by"]))
+        return Layout(columns, stored["day"], tuple(stored["order_by"]), stored["time_zone"])

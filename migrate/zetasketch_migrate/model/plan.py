@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from ..clickhouse.types import Type
 from .days import Day
+from .events import DEFAULT_TOLERANCE, Expressions
+from .rollup import Rollup
 
 VERSION = 1
 BUCKET_SCHEMES = ("s3://", "gs://")
@@ -40,20 +42,11 @@ class Pin:
 
 @dataclass(frozen=True)
 class EventsPlan:
-    """By column, `keys`, `ids` and `sums` are SQL expressions over the events table."""
-
     table: str
     cut_over: Day
-    where: str
-    keys: Mapping[str, str]
-    ids: Mapping[str, str]
-    sums: Mapping[str, str]
-
-
-@dataclass(frozen=True)
-class Rollup:
-    by: tuple[str, ...]
-    sums: tuple[str, ...]
+    expressions: Expressions
+    has_feed: bool = True
+    tolerance: float = DEFAULT_TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -62,11 +55,17 @@ class Plan:
     paths: tuple[str, ...] = ()
     staging_table: str | None = None
     csv: CsvOptions = field(default_factory=CsvOptions)
+    is_complete: bool = False  # the user knows that the source never has only a part of a day
+    time_zone: str | None = None
     day: str | None = None  # '' for no day column
     order_by: tuple[str, ...] | None = None
     columns: Mapping[str, Pin] = field(default_factory=dict)  # all of the source's, or none
     events: EventsPlan | None = None
     rollups: Mapping[str, Rollup] = field(default_factory=dict)
+
+    @property
+    def has_source(self) -> bool:
+        return bool(self.paths or self.staging_table)
 
     def pin(self, column: str) -> Pin:
         return self.columns.get(column, Pin())

@@ -11,7 +11,9 @@ from typing import Any, TypeVar
 from ..base.errors import Refusal
 from ..base.words import named, quoted
 from ..clickhouse.types import Type, parse_type, scalars
+from .clock import parse_zone
 from .days import Day, parse_day
+from .events import DEFAULT_TOLERANCE, Expressions
 from .plan import (
     BUCKET_SCHEMES,
     PRECISIONS,
@@ -21,9 +23,9 @@ from .plan import (
     EventsPlan,
     Pin,
     Plan,
-    Rollup,
     parse_delimiter,
 )
+from .rollup import Rollup
 
 T = TypeVar("T")
 
@@ -79,6 +81,12 @@ class Section:
             raise self.bad(key, "expected SQL in quotes for each column")
         return values
 
+    def share(self, key: str, default: float) -> float:
+        value = self._values.get(key, default)
+        if type(value) not in (int, float) or not 0 <= value < 1:
+            raise self.bad(key, "expected a share of at least 0 and below 1, such as 0.01 for 1%")
+        return float(value)
+
     def day(self, key: str) -> Day | None:
         """TOML's own date, or one in quotes."""
         try:
@@ -127,13 +135,21 @@ def _events(events: Section) -> EventsPlan:
     table, cut_over = events.get("table", str), events.day("cut_over")
     if not table or not cut_over:
         raise Refusal(f"{events.where} needs a table and a cut_over")
-    expressions = (events.expressions(key) for key in ("keys", "ids", "sums"))
-    return EventsPlan(table, cut_over, events.get("where", str) or "", *expressions)
+    by_column = (events.expressions(key) for key in ("keys", "ids", "sums"))
+    return EventsPlan(
+        table,
+        cut_over,
+        Expressions(events.get("where", str) or "", *by_column),
+        has_feed=events.get("feed", bool) is not False,
+        tolerance=events.share("tolerance", DEFAULT_TOLERANCE),
+    )
 
 
 def _rollup(name: str, rollup: Section) -> Rollup:
     by = rollup.texts("by")
-    if by is None or re.fullmatch(r"|history|live|feed|(.*_)?shard|staging.*", name):
+    if by is None or re.fullmatch(
+        r"|history(_days)?|live(_all|_merged)?|feed|(.*_)?shard|staging.*", name
+    ):
         raise Refusal(
             f"{rollup.where} needs `by`, and a name other than history, live, feed, shard or "
             f"staging"
@@ -150,8 +166,10 @@ def read_plan(file: Path) -> Plan:
         raise Refusal(
             f"{file} must have `version = {VERSION}`; if a later release wrote it, use that release"
         )
-    top = Section(values, str(file), "version table day order_by source columns events rollups")
-    source = top.section("source", "paths table delimiter header names")
+    top = Section(
+        values, str(file), "version table day time_zone order_by source columns events rollups"
+    )
+    source = top.section("source", "paths table delimiter header names complete")
     paths = tuple(
         path
         if path.startswith(BUCKET_SCHEMES)
@@ -162,7 +180,7 @@ def read_plan(file: Path) -> Plan:
     if paths and staging_table:
         raise source.bad("table", "a source has paths or a table, and not both")
     columns = top.sections("columns", "type precision value_type")
-    events = top.section("events", "table cut_over where keys ids sums")
+    events = top.section("events", "table cut_over feed tolerance where keys ids sums")
     return Plan(
         table=top.get("table", str) or "",
         paths=paths,
@@ -172,6 +190,8 @@ def read_plan(file: Path) -> Plan:
             source.get("header", bool),
             source.texts("names"),
         ),
+        is_complete=bool(source.get("complete", bool)),
+        time_zone=top.parsed("time_zone", parse_zone),
         day=top.get("day", str),
         order_by=top.texts("order_by"),
         columns={name: _pin(column) for name, column in columns.items()},

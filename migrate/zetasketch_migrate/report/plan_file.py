@@ -4,16 +4,19 @@ import os
 import textwrap
 from collections.abc import Iterator
 from dataclasses import asdict
-from datetime import UTC, date, datetime, timedelta
+from datetime import date
 
 import tomlkit
 
 from ..base.words import plural, shown
 from ..checks.totals import totals_query
 from ..clickhouse.sql import identifier
-from ..model.days import day_text, parse_day
-from ..model.layout import Layout, SketchColumn, ValueColumn
-from ..model.plan import BUCKET_SCHEMES, VERSION, EventsPlan, Plan, Rollup
+from ..model import clock
+from ..model.days import day_text, shifted
+from ..model.events import DEFAULT_TOLERANCE, Expressions
+from ..model.layout import Layout, SketchColumn
+from ..model.plan import BUCKET_SCHEMES, VERSION, EventsPlan, Plan
+from ..model.rollup import Rollup
 from ..scan.checksums import summed
 from ..scan.scan import Scan
 from .summary import describe_sketches
@@ -36,34 +39,47 @@ def _source(plan: Plan) -> Iterator[str]:
         "delimiter": plan.csv.delimiter,
         "header": plan.csv.header,
         "names": plan.csv.names and list(plan.csv.names),
+        "complete": plan.is_complete or None,
     }
     yield from (_setting(key, value) for key, value in settings.items() if value is not None)
 
 
+def _events_section(events: EventsPlan) -> dict[str, object]:
+    section = {
+        "table": events.table,
+        "cut_over": date.fromisoformat(day_text(events.cut_over)),
+        "feed": None if events.has_feed else False,
+        "tolerance": None if events.tolerance == DEFAULT_TOLERANCE else events.tolerance,
+        **{key: own or None for key, own in asdict(events.expressions).items()},
+    }
+    return {key: own for key, own in section.items() if own is not None}
+
+
 def _events(plan: Plan, layout: Layout) -> Iterator[str]:
     """The plan's own, or an example that takes each column from one of the same name."""
-    values = [column for column in layout.columns if isinstance(column, ValueColumn)]
     sums = [column.name for column in summed(layout)]
     events = plan.events or EventsPlan(
         "events",
-        parse_day(str(datetime.now(UTC).date() + timedelta(2))),
-        "",
-        {column.name: identifier(column.name) for column in values if column.name not in sums},
-        {column.name: "user_id" for column in layout.sketches},
-        {name: f"sum({identifier(name)})" for name in sums},
+        shifted(clock.today(), 2),
+        Expressions(
+            "",
+            {own.name: identifier(own.name) for own in layout.values if own.name not in sums},
+            {column.name: "user_id" for column in layout.sketches},
+            {name: f"sum({identifier(name)})" for name in sums},
+        ),
     )
-    section = asdict(events) | {"cut_over": date.fromisoformat(day_text(events.cut_over))}
     rollups = plan.rollups or {"daily": Rollup(tuple(filter(None, [layout.day])), tuple(sums))}
     for purpose, content, is_example in (
         (
-            "To count new events too, give each column's SQL over an events table. Sums come from "
-            "events from the cut-over day on, which must be later than any event so far.",
-            {"events": {key: own for key, own in section.items() if own}},
+            "To count new events too, give each column's SQL over an events table. From the "
+            "cut-over day on, a day that is not exported shows the events. That day must be later "
+            "than any event so far.",
+            {"events": _events_section(events)},
             not plan.events,
         ),
         (
             f"A roll-up is a fast view, such as {plan.table}_daily, with a row for each key.",
-            {"rollups": {name: asdict(own) for name, own in rollups.items()}},
+            {"rollups": {name: {"by": own.by, "sums": own.sums} for name, own in rollups.items()}},
             not plan.rollups,
         ),
     ):
@@ -87,6 +103,8 @@ def plan_lines(plan: Plan, scan: Scan) -> Iterator[str]:
     usual = 'Each day is a partition, and is published whole. With "", the table has one partition.'
     yield from _comment(questions.get(None, usual))
     yield _setting("day", layout.day or "", is_open=None in questions)
+    if plan.time_zone:
+        yield _setting("time_zone", plan.time_zone)
     yield ""
     yield from _comment("The sorting key. It changes no number; put first what queries filter by.")
     yield _setting("order_by", list(layout.order_by), is_open=None in questions)

@@ -1,23 +1,45 @@
-"""What a run has done, in words."""
+"""What a command has done, in words."""
 
-import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ..base.words import aligned, listed, plural, shown
+from ..base.words import aligned, listed, plural, shown, wrapped
 from ..model.days import Day, day_text
 from ..model.layout import Layout, SketchColumn
 from ..scan.scan import Scan
+from ..source.base import DAY_ROWS
 
 
 @dataclass
 class Outcome:
+    """Of a run."""
+
     layout: Layout
     scan: Scan | None  # None for a plan with no source
+    notes: list[str]
+    statements: list[tuple[str, str]]
     new: set[Day] = field(default_factory=set)
     replaced: set[Day] = field(default_factory=set)
-    notes: list[str] = field(default_factory=list)
-    statements: list[tuple[str, str]] = field(default_factory=list)  # a dry run's, by server
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a command that changes the table prints."""
+
+    head: list[str]
+    notes: list[str]  # each is a paragraph
+    statements: list[tuple[str, str]]  # a dry run's, each after its server's label
+
+    def lines(self) -> Iterator[str]:
+        yield from self.head
+        for note in self.notes:
+            yield from wrapped(note)
+
+    def dry_run_lines(self, *, names_servers: bool) -> Iterator[str]:
+        yield "-- A dry run: nothing was changed. A real one would end with this summary.\n--"
+        yield from (f"-- {line}".rstrip() for line in self.lines())
+        for server, statement in self.statements:
+            yield f"\n-- On {server}\n{statement};" if names_servers else f"\n{statement};"
 
 
 def describe_sketches(scan: Scan, column: SketchColumn) -> str:
@@ -42,7 +64,7 @@ def _columns(scan: Scan) -> Iterator[list[str]]:
             yield [shown(column.name), kind, describe_sketches(scan, column)]
         else:
             is_day = column.name == scan.layout.day
-            note = "the day" if is_day else "only NULLs so far" * column.blank
+            note = "the day" if is_day else "only NULLs so far" if column.blank else ""
             yield [shown(column.name), shown(column.declared), note]
 
 
@@ -56,17 +78,17 @@ def _days(outcome: Outcome, scan: Scan) -> Iterator[str]:
         f"{len(outcome.new):,} published, {len(outcome.replaced):,} replaced, "
         f"{same:,} already there."
     )
+    if scan.rows.source.has_day_rows:
+        yield f"Each has as many rows as {DAY_ROWS} says."
     if not scan.layout.day:
         yield "No column holds a day, so the table is published as a whole."
 
 
-def summary(outcome: Outcome, name: str, target: str) -> Iterator[str]:
+def summary(outcome: Outcome, name: str, target: str) -> Report:
+    head = [f"{shown(name)} in {target} is as the plan says. It has no source to publish."]
     if scan := outcome.scan:
         source = scan.rows.source
-        yield f"{shown(name)} in {target}, from {source.label} ({source.contents})"
-        yield from ["", *(f"  {line}" for line in aligned(list(_columns(scan)), labels=3)), ""]
-        yield from _days(outcome, scan)
-    else:
-        yield f"{shown(name)} in {target} is as the plan says. It has no source, so no day changed."
-    for note in outcome.notes:
-        yield from textwrap.wrap(note, 100, break_long_words=False, break_on_hyphens=False)
+        head = [f"{shown(name)} in {target}, from {source.label} ({source.contents})", ""]
+        head += [f"  {line}" for line in aligned(list(_columns(scan)), labels=3)]
+        head += ["", *_days(outcome, scan)]
+    return Report(head, outcome.notes, outcome.statements)

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from decimal import Decimal
 
 from ..base import binary
-from ..base.words import aligned, indented, listed, plural, shown
-from ..checks.events import LiveVerdict
-from ..checks.users import Users
+from ..base.words import aligned, indented, plural, shown, wrapped
+from ..checks.both_ways import BothWays
+from ..checks.export import Period
+from ..checks.figures import sum_digits
+from ..checks.findings import Findings
 from ..clickhouse.types import Scalar
-from ..model.days import Selection, day_text
+from ..model.days import Day, Selection, day_text
+from ..model.layout import Layout
 from ..scan.checksums import summed
 from ..scan.scan import Scan
 
@@ -19,41 +21,41 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Period:
-    """Pairs are the source's figure, and then ClickHouse's."""
-
-    name: str
-    rows: tuple[int, int]
-    sums: dict[str, tuple[Decimal, Decimal]]
-    users: dict[str, Users]
-    agrees: bool
+class EventsVerdict:
+    cut_over: Day
+    compared: set[Day]  # with the events table
+    arriving: set[Day]
+    both_ways: BothWays
 
 
-@dataclass(frozen=True)
+@dataclass
 class Verdict:
     table: str
     target: str
-    scan: Scan
+    layout: Layout
+    scan: Scan | None  # None with no source
     days: Selection
-    periods: list[Period]  # the months, and then all of them together
-    differences: list[tuple[str, str]]  # where, and what
-    has_totals: bool
-    live: LiveVerdict | None
+    findings: Findings
+    periods: list[Period] = field(default_factory=list)  # the months, and then all together
+    gaps: list[tuple[Day, Day]] = field(default_factory=list)
+    has_totals: bool = False
+    events: EventsVerdict | None = None
+
+    @property
+    def differences(self) -> list[tuple[str, str]]:
+        """Where, and what."""
+        every = sorted(self.findings.differences, key=lambda own: -1 if own[0] is None else own[0])
+        return [("all" if day is None else day_text(day), text) for day, text in every]
 
 
 def _sums(verdict: Verdict, period: Period, separator: str) -> dict[str, list[str]]:
-    """A sum of floats depends on their order in its last digits, so those are left out."""
-
-    def text(total: Decimal, is_float: bool) -> str:
-        digits = f"{Decimal(f'{total:.11e}') if is_float else total:{separator}f}"
-        return digits.rstrip("0").rstrip(".") if "." in digits else digits
-
     return {
         column.name: [
-            text(total, isinstance(column.type, Scalar) and column.type.name.startswith("Float"))
+            sum_digits(total, is_float=is_float, separator=separator)
             for total in period.sums[column.name]
         ]
-        for column in summed(verdict.scan.layout)
+        for column in summed(verdict.layout)
+        for is_float in [isinstance(column.type, Scalar) and column.type.name.startswith("Float")]
     }
 
 
@@ -63,50 +65,13 @@ def _now() -> str:
 
 def _table(title: str, heads: list[str], rows: list[list[str]]) -> Iterator[str]:
     """A row is a period, the source's figure, ClickHouse's, and any more."""
-    marked = [[*row, "differs" * (row[1] != row[2])] for row in rows]
+    marked = [[*row, "differs" if row[1] != row[2] else ""] for row in rows]
     *lines, last = aligned([[title, *heads, ""], *marked])
     yield from ["", *lines, "-" * max(map(len, [*lines, last])), last]
 
 
-def _live(live: LiveVerdict) -> Iterator[str]:
-    if live.overlaps:
-        rows = [
-            [
-                f"{day_text(own.day)} {shown(own.column)}",
-                f"{own.history:,}",
-                f"{own.live:,}",
-                f"{own.together:,}",
-            ]
-            for own in live.overlaps
-        ]
-        yield from aligned([["Users both ways", "history", "events", "together"], *rows])
-    else:
-        yield (
-            "Not proven: that the events' ids are BigQuery's. That takes a day that has come "
-            "both ways."
-        )
-    yield (
-        f"The events' counts and sums were compared for "
-        f"{plural(len(live.compared - live.arriving), 'day')} "
-        f"from {day_text(live.events.cut_over)} on."
-    )
-    if live.arriving:
-        yield f"Events were still arriving for {listed(map(day_text, sorted(live.arriving)))}."
-    yield ""
-
-
-def text_report(verdict: Verdict) -> Iterator[str]:
-    scan, periods = verdict.scan, verdict.periods
-    source = scan.rows.source
-    yield from aligned(
-        [
-            ["Table", f"{shown(verdict.table)} in {verdict.target}"],
-            ["Source", f"{source.label} ({source.contents}), {verdict.days}"],
-            ["Checked", f"{_now()}, by zetasketch-migrate {binary.version()}"],
-        ],
-        labels=2,
-    )
-    sides = ["source", "ClickHouse"]
+def _months(verdict: Verdict) -> Iterator[str]:
+    periods, sides = verdict.periods, ["source", "ClickHouse"]
     yield from _table("Rows", sides, [[p.name, *(f"{n:,}" for n in p.rows)] for p in periods])
     sums = [_sums(verdict, period, ",") for period in periods]
     for name in sums[0]:
@@ -119,33 +84,96 @@ def text_report(verdict: Verdict) -> Iterator[str]:
             for own in [period.users[name]]
         ]
         yield from _table(f"Distinct {shown(name)}", [*sides, "BigQuery shows"], rows)
-    yield ""
     if any(own.source != own.bigquery for period in periods for own in period.users.values()):
+        yield ""
         yield "A large sparse or a folded sketch holds more detail than a state, so BigQuery shows"
         yield "another estimate of the same users. The source is counted at the state's detail."
-        yield ""
-    if verdict.live:
-        yield from _live(verdict.live)
+
+
+def _both_ways(both: BothWays) -> Iterator[str]:
+    users = [
+        [f"{day_text(own.day)} {shown(own.column.name)}", *(f"{n:,}" for n in counts)]
+        for own in both.overlaps
+        for counts in [(own.history, own.live, own.together)]
+    ]
+    sums = [
+        [f"{day_text(own.day)} {shown(own.column)}", str(own.history), str(own.live)]
+        for own in both.sums
+    ]
+    if users:
+        yield from [
+            "",
+            *aligned([["Users both ways", "export", "events", "together"], *sorted(users)]),
+        ]
+    if sums:
+        yield from ["", *aligned([["Sums both ways", "export", "events"], *sums])]
+
+
+def text_report(verdict: Verdict) -> Iterator[str]:
+    scan, findings = verdict.scan, verdict.findings
+    source = f"{scan.rows.source.label} ({scan.rows.source.contents})" if scan else "none"
+    yield from aligned(
+        [
+            ["Table", f"{shown(verdict.table)} in {verdict.target}"],
+            ["Source", f"{source}, {verdict.days}"],
+            ["Checked", f"{_now()}, by zetasketch-migrate {binary.version()}"],
+        ],
+        labels=2,
+    )
+    if verdict.periods:
+        yield from _months(verdict)
+    if verdict.events:
+        yield from _both_ways(verdict.events.both_ways)
+    for title, texts in (("Proven:", findings.proven), ("Not proven:", findings.not_proven)):
+        yield from ["", title] if texts else []
+        for text in dict.fromkeys(texts):
+            yield from wrapped(text, "- ", "  ")
+    yield ""
     if verdict.differences:
         lines = [f"{where}: {what}" for where, what in verdict.differences]
         yield f"FAILED, with {plural(len(lines), 'difference')}:{indented(lines, most=100)}"
-        yield (
-            "If the source has only some of the table's days, choose them with --since and --until."
-        )
-        return
-    yield (
-        f"PASSED: every value and every register of {plural(scan.row_count, 'row')} equals the "
-        "source's."
-    )
-    if verdict.has_totals:
-        yield "The source has BigQuery's own totals for each day."
+        if any(what.startswith("0 rows in the source") for _, what in verdict.differences):
+            yield from wrapped(
+                "If the source has only some of the table's days, choose them with --since and "
+                "--until. To unpublish a day that BigQuery no longer has, use `remove`."
+            )
+    elif scan and scan.days:
+        rows = plural(scan.row_count, "row")
+        yield f"PASSED: every value and every register of {rows} equals the source's."
     else:
-        yield "Not checked: that the source has all of BigQuery's rows. For that, pass --totals."
+        yield "PASSED: no difference was found."
+
+
+def _json_events(events: EventsVerdict) -> dict[str, object]:
+    return {
+        "cut_over": day_text(events.cut_over),
+        "days_compared": sorted(map(day_text, events.compared)),
+        "days_arriving": sorted(map(day_text, events.arriving)),
+        "users_both_ways": [
+            {
+                "day": day_text(own.day),
+                "column": own.column.name,
+                "history": own.history,
+                "live": own.live,
+                "together": own.together,
+            }
+            for own in events.both_ways.overlaps
+        ],
+        "sums_both_ways": [
+            {
+                "day": day_text(own.day),
+                "column": own.column,
+                "history": str(own.history).replace(",", ""),
+                "live": str(own.live).replace(",", ""),
+            }
+            for own in events.both_ways.sums
+        ],
+    }
 
 
 def json_report(verdict: Verdict) -> str:
     """Sums are text, since a JSON number need not keep 38 digits."""
-    *months, total = (
+    periods = [
         {
             "period": period.name,
             "agrees": period.agrees,
@@ -160,28 +188,25 @@ def json_report(verdict: Verdict) -> str:
             },
         }
         for period in verdict.periods
-    )
+    ]
+    source = verdict.scan.rows.source if verdict.scan else None
     report = {
         "version": VERSION,
         "passed": not verdict.differences,
         "table": verdict.table,
         "target": verdict.target,
-        "source": verdict.scan.rows.source.label,
+        "source": source and source.label,
         "days": str(verdict.days),
         "checked": _now(),
         "release": binary.version(),
         "bigquery_totals_checked": verdict.has_totals,
+        "day_rows_checked": bool(source and source.has_day_rows),
+        "gaps": [{"from": day_text(a), "until": day_text(b)} for a, b in verdict.gaps],
         "differences": [{"day": where, "what": what} for where, what in verdict.differences],
-        "events": verdict.live
-        and {
-            "cut_over": day_text(verdict.live.events.cut_over),
-            "days_compared": sorted(map(day_text, verdict.live.compared - verdict.live.arriving)),
-            "days_arriving": sorted(map(day_text, verdict.live.arriving)),
-            "users_both_ways": [
-                asdict(own) | {"day": day_text(own.day)} for own in verdict.live.overlaps
-            ],
-        },
-        "months": months,
-        "total": total,
+        "proven": list(dict.fromkeys(verdict.findings.proven)),
+        "not_proven": list(dict.fromkeys(verdict.findings.not_proven)),
+        "events": verdict.events and _json_events(verdict.events),
+        "months": periods[:-1],
+        "total": periods[-1] if periods else None,
     }
     return json.dumps(report, indent=2)

@@ -82,6 +82,14 @@ def _time(text: str, kind: Scalar) -> tuple[str, str]:
     return value, f"substring(toString({value}), 1, 19) = substring({core}, 1, 19)"
 
 
+def convert_day(value: str, old: Scalar, new: Scalar) -> Conversion:
+    """A day may also be written as YYYYMMDD."""
+    if new.is_date and (old.is_integer or old.bare == STRING.bare):
+        digits, dashed = literal(r"^(\d{4})(\d\d)(\d\d)$"), literal(r"\1-\2-\3")
+        return convert(f"replaceRegexpOne(toString({value}), {digits}, {dashed})", STRING, new)
+    return convert(value, old, new)
+
+
 def is_day(value: str, kind: Scalar) -> str:
     """For an integer or a text: whether it is YYYYMMDD, or the text YYYY-MM-DD."""
     text = f"toString({value})"

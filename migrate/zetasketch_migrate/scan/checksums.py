@@ -7,7 +7,7 @@ a row that is there twice counts twice.
 
 import decimal
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -18,14 +18,14 @@ from ..base.progress import Watch
 from ..base.words import indented, named, plural, quoted, shown
 from ..clickhouse.session import Session
 from ..clickhouse.sql import identifier, literal
-from ..clickhouse.types import Scalar
+from ..clickhouse.types import Scalar, plain
 from ..model.days import Day, Selection
 from ..model.layout import Layout, ValueColumn
 from ..source.base import FILE, ROW
 from .hashes import column_hashes, row_hash
 from .rows import DAY, Rows, any_broken, audit, value
 
-_EXACT = decimal.Context(prec=200, traps=[])
+EXACT = decimal.Context(prec=200, traps=[])
 _STATE_OVERHEAD = 200  # bytes that even an empty state takes in ClickHouse's memory
 
 
@@ -44,7 +44,7 @@ class Checksum:
             self.rows + other.rows,
             (self.digest + other.digest) % 2**64,
             tuple((ours + theirs) % 2**64 for ours, theirs in pairs),
-            {name: _EXACT.add(total, other.sums[name]) for name, total in self.sums.items()},
+            {name: EXACT.add(total, other.sums[name]) for name, total in self.sums.items()},
         )
 
 
@@ -71,6 +71,7 @@ class SourceDay:
     files: range = range(0)  # from the first that has one of its rows to the last
     parts: frozenset[int] = frozenset()  # those of the source's that have one
     sketches: dict[str, Sketches] = field(default_factory=dict)
+    stated_rows: frozenset[int] = frozenset()  # the least and the most that its DAY_ROWS says
 
     def __add__(self, other: "SourceDay") -> "SourceDay":
         if not self.checksum.rows:
@@ -83,19 +84,16 @@ class SourceDay:
             range(min(self.files.start, other.files.start), max(self.files.stop, other.files.stop)),
             self.parts | other.parts,
             {name: own + other.sketches[name] for name, own in self.sketches.items()},
+            self.stated_rows | other.stated_rows,
         )
 
 
 def summed(layout: Layout) -> list[ValueColumn]:
     """The columns whose sum may mean something to a person."""
-    return [
-        column
-        for column in layout.columns
-        if isinstance(column, ValueColumn) and column.is_metric and column.name != layout.day
-    ]
+    return [column for column in layout.values if column.is_metric and column.name != layout.day]
 
 
-def _sum(column: ValueColumn, at: int) -> str:
+def sum_text(column: ValueColumn, at: int) -> str:
     """In a wider type, since ClickHouse lets a sum wrap."""
     match column.type:
         case Scalar(name="Decimal", arguments=(_, scale)):
@@ -108,7 +106,7 @@ def _sum(column: ValueColumn, at: int) -> str:
 
 
 def _aggregates(layout: Layout, hashes: list[str], with_sums: bool) -> str:
-    sums = [_sum(column, layout.index(column.name)) for column in summed(layout) if with_sums]
+    sums = [sum_text(column, layout.index(column.name)) for column in summed(layout) if with_sums]
     return (
         f"count(), sum({row_hash(hashes)}), [{', '.join(f'sum({own})' for own in hashes)}], "
         f"CAST([{', '.join(sums)}], 'Array(String)')"
@@ -125,10 +123,16 @@ def _checksum(
 
 
 def stored_rows(table: str, layout: Layout, days: Selection) -> str:
-    """A query for a migrated table's value(i) and DAY."""
-    values = "".join(f"t.{identifier(n)} AS {value(at)}, " for at, n in enumerate(layout.names))
-    day = "toUInt32OrZero(t._partition_id)"
-    return f"SELECT {values}{day} AS {DAY} FROM {table} AS t WHERE {days.condition(day)}"
+    """A query for value(i) and DAY, from a migrated table or its view, whose types may be wider."""
+    values = [
+        f"CAST(t.{identifier(column.name)}, {literal(plain(column.type))})"
+        if isinstance(column, ValueColumn)
+        else f"t.{identifier(column.name)}"
+        for column in layout.columns
+    ]
+    day = layout.day_of(f"t.{identifier(layout.day or '')}")
+    columns = [*(f"{sql} AS {value(at)}" for at, sql in enumerate(values)), f"{day} AS {DAY}"]
+    return f"SELECT {', '.join(columns)} FROM {table} AS t WHERE {days.condition(day)}"
 
 
 def checksum_table(
@@ -142,6 +146,15 @@ def checksum_table(
         f"FROM ({stored_rows(table, layout, days)}) GROUP BY {DAY}"
     )
     return {day: _checksum(layout, *numbers) for day, *numbers in found}
+
+
+def added(parts: Iterable[Mapping[Day, Checksum]]) -> dict[Day, Checksum]:
+    """The days of several shards together."""
+    total: dict[Day, Checksum] = {}
+    for part in parts:
+        for day, checksum in part.items():
+            total[day] = total.get(day, Checksum()) + checksum
+    return total
 
 
 def _counter(pairs: list[list[Any]]) -> Counter[Any]:
@@ -170,12 +183,14 @@ def checksum_source(
             f"SELECT {rows.share} AS _zs_share, {DAY}, countIf({any_broken(list(rows.rules()))}), "
             f"countIf({rows.has_bad_day}), sum(arraySum([{', '.join(sizes)}])), "
             f"min({FILE}), max({FILE}), {parts}, [{', '.join(sketches)}], "
+            f"[min({rows.day_rows}), max({rows.day_rows})], "
             f"{_aggregates(layout, rows.hashes, with_sums)} "
             f"FROM ({rows.audited(days)}) GROUP BY _zs_share, {DAY} ORDER BY {DAY}",
             watch,
         )
     shares: list[dict[Day, SourceDay]] = [{} for _ in range(rows.shares)]
-    for share, day, bad_rows, bad_days, size, first, last, own_parts, seen, *numbers in result:
+    for share, day, bad_rows, bad_days, size, first, last, *rest in result:
+        own_parts, seen, stated_rows, *numbers = rest
         shares[int(share)][day] = SourceDay(
             _checksum(layout, *numbers),
             int(bad_rows),
@@ -187,6 +202,7 @@ def checksum_source(
                 column.name: Sketches(_counter(precisions), _counter(types), int(counts))
                 for column, (precisions, types, counts) in zip(layout.sketches, seen, strict=True)
             },
+            frozenset(map(int, stated_rows)),
         )
     return shares
 

@@ -145,13 +145,21 @@ def first_layout(
             columns.append(_value_column(source_field, pin, profile))
     day, questions = _choose_day(plan, columns, profiles)
     order_by = tuple(_sort_key(columns, day)) if plan.order_by is None else plan.order_by
+    if day and day in profiles and DAY in profiles[day].holds and not plan.pin(day).type:
+        # As text, 20260301 would compare with '2026-03-01' and give no rows, with no error.
+        columns = [
+            ValueColumn(day, GUESSES["Date32"]) if own == ValueColumn(day, STRING) else own
+            for own in columns
+        ]
     layout = Layout(tuple(columns), day, order_by)
+    if layout.has_times:
+        layout = replace(layout, time_zone=plan.time_zone)
     _check_choices(layout)
     return layout, questions
 
 
 def _check_choices(layout: Layout) -> None:
-    values = [column.name for column in layout.columns if isinstance(column, ValueColumn)]
+    values = [column.name for column in layout.values]
     for name in filter(None, [layout.day, *layout.order_by]):
         if name not in values:
             raise Refusal(
@@ -174,6 +182,8 @@ def check_plan_fits_table(plan: Plan, layout: Layout) -> None:
     differences = []
     if plan.day is not None and plan.day != (layout.day or ""):
         differences.append(f"its day is {quoted(layout.day or '')}")
+    if layout.time_zone and plan.time_zone not in (None, layout.time_zone):
+        differences.append(f"its days are those of {layout.time_zone}")
     if plan.order_by not in (None, layout.order_by):
         differences.append(f"it is ordered by {named(layout.order_by)}")
     for column in layout.columns:

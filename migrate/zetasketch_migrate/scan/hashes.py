@@ -11,14 +11,14 @@ from ..model.layout import Layout, SketchColumn, ValueColumn
 _NULL_HASH = 0x9E3779B97F4A7C15
 
 
-def _value_hash(kind: Type, inner: str) -> str:
+def value_hash(kind: Type, inner: str) -> str:
     """From scalars alone, whose hashes all versions of ClickHouse agree on."""
     if isinstance(kind, Scalar):
         return f"ifNull(cityHash64({inner}), {_NULL_HASH})"
     if isinstance(kind, Array):
-        hashes = f"arrayMap({kind.variable} -> {_value_hash(kind.element, kind.variable)}, {inner})"
+        hashes = f"arrayMap({kind.variable} -> {value_hash(kind.element, kind.variable)}, {inner})"
         return f"cityHash64(arrayStringConcat({hashes}, ','))"
-    return f"cityHash64({', '.join(_value_hash(*part) for part in parts(kind, inner))})"
+    return f"cityHash64({', '.join(value_hash(*part) for part in parts(kind, inner))})"
 
 
 def column_hashes(
@@ -28,7 +28,7 @@ def column_hashes(
     return [
         state_digest(at)
         if isinstance(column, SketchColumn) and column.has_states
-        else _value_hash(column.type if isinstance(column, ValueColumn) else STRING, value(at))
+        else value_hash(column.type if isinstance(column, ValueColumn) else STRING, value(at))
         for at, column in enumerate(layout.columns)
     ]
 

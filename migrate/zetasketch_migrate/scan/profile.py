@@ -111,7 +111,7 @@ def profile(source: Source, watch: Watch) -> dict[str, Profile]:
     Only what is left needs all rows."""
     profiles = {
         name: Profile(holds={test for test, _ in _tests(source_field, "")})
-        for name, source_field in source.fields.items()
+        for name, source_field in source.columns.items()
     }
     with source.reading():
         _look(source, profiles, list(profiles), f"LIMIT {FIRST_ROWS}", lambda _: None)

@@ -1,6 +1,5 @@
 """A source's rows in a layout's types, as SQL, and the rules that each row must keep."""
 
-import copy
 from collections.abc import Iterator
 from datetime import date
 
@@ -10,8 +9,8 @@ from ..clickhouse.sql import identifier, literal
 from ..clickhouse.types import STRING, Dates, Scalar, any_inside, plain
 from ..model.days import Selection
 from ..model.layout import Column, Layout, SketchColumn, ValueColumn
-from ..source.base import FILE, ROW, Field, Rule, Source, raw
-from .casts import Conversion, convert, is_day
+from ..source.base import DAY_ROWS, FILE, ROW, Field, Rule, Source, raw
+from .casts import Conversion, convert, convert_day, is_day
 from .hashes import column_hashes, row_hash
 
 DAY = "_zs_day"
@@ -29,12 +28,12 @@ def audit(index: int) -> str:
     return f"_zs_audit{index}"
 
 
-def _conversion(column: Column, source_field: Field, old_value: str) -> Conversion:
+def _conversion(column: Column, source_field: Field, old_value: str, day: str | None) -> Conversion:
     old = source_field.type
     new = column.type if isinstance(column, ValueColumn) else STRING
     if isinstance(old, Scalar) and isinstance(new, Scalar):
         if isinstance(column, ValueColumn) or old == STRING:
-            return convert(old_value, old, new)
+            return (convert_day if column.name == day else convert)(old_value, old, new)
         if old.name == "FixedString":  # its text would lose the zeros at its end
             return Conversion(f"hex({old_value})", None)
     elif old == new:
@@ -73,14 +72,13 @@ class Rows:
     def __init__(self, source: Source, layout: Layout, dates: Dates, shares: int) -> None:
         """The rows are divided into so many `shares`, one for each shard."""
         self.shares = shares
-        self._only_share: int | None = None
         self.source = source
         self.layout = layout
         self._dates = dates
         # JSON has no key for a column that is NULL in all rows.
-        self._names = [name for name in layout.names if name in source.fields]
+        self.names = [name for name in [*layout.names, DAY_ROWS] if name in source.fields]
         self._conversions = [
-            _conversion(column, source.fields[column.name], self._raw(column))
+            _conversion(column, source.fields[column.name], self._raw(column), layout.day)
             if column.name in source.fields
             else Conversion(f"defaultValueOfTypeName({literal(self._absent_type(column))})", None)
             for column in layout.columns
@@ -93,19 +91,24 @@ class Rows:
         return str(plain(column.type))
 
     def _raw(self, column: Column) -> str:
-        return raw(self._names.index(column.name)) if column.name in self._names else "NULL"
-
-    def of_share(self, share: int) -> "Rows":
-        rows = copy.copy(self)
-        rows._only_share = share if self.shares > 1 else None
-        return rows
+        return raw(self.names.index(column.name)) if column.name in self.names else "NULL"
 
     def select(self, days: Selection, files: range | None = None) -> str:
         """A query for value(i), DAY, FILE and ROW."""
-        rows = self._selected(days, files, with_bad_days=False)
-        if self._only_share is None:
+        return self._selected(days, files, with_bad_days=False)
+
+    def share_of(self, rows: str, share: int) -> str:
+        """Those rows of a query for value(i) that belong to one shard."""
+        if self.shares == 1:
             return rows
-        return f"SELECT * FROM ({self._audited(rows)}) WHERE {self.share} = {self._only_share}"
+        return f"SELECT * FROM ({self._audited(rows)}) WHERE {self.share} = {share}"
+
+    @property
+    def day_rows(self) -> str:
+        """SQL for a row's DAY_ROWS, which is 0 where it is NULL, absent or no number."""
+        if not self.source.has_day_rows:
+            return "toUInt64(0)"
+        return f"ifNull(toUInt64OrNull(toString({raw(self.names.index(DAY_ROWS))})), 0)"
 
     def to_check(self, days: Selection) -> str:
         """The same with raw(i). A row whose day is unreadable may be of any day, so it is there."""
@@ -133,10 +136,10 @@ class Rows:
         wanted = days.condition(DAY)
         if with_bad_days and not days.is_everything:
             wanted = f"{wanted} OR {self.has_bad_day}"
-        raws = "".join(f"{raw(at)}, " for at in range(len(self._names)))
+        raws = "".join(f"{raw(at)}, " for at in range(len(self.names)))
         return (
             f"SELECT {raws}{values}{day} AS {DAY}, {FILE}, {ROW} "
-            f"FROM ({self.source.select(self._names, files)}) WHERE {wanted}"
+            f"FROM ({self.source.select(self.names, files)}) WHERE {wanted}"
         )
 
     def _audited(self, rows: str) -> str:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from ..base.errors import Refusal
-from ..base.words import listed, named, quoted
+from ..base.words import indented, listed, named, plural, quoted
 from ..clickhouse.context import Context
 from ..clickhouse.tables import find_table
-from ..model.days import Day, Selection, parse_day
+from ..model.days import Day, Selection, day_text, parse_day
 from ..model.layout import Layout, SketchColumn
 from ..model.plan import Plan
 from ..source import names, stores
-from ..source.base import Source
+from ..source.base import DAY_ROWS, Source
 from ..source.export import Export
 from ..source.sharded_tables import ShardedTables
 from ..source.staging_table import StagingTable
@@ -58,6 +58,22 @@ class Scan:
         shares = [{d: own for d, own in share.items() if d in selection} for share in self.shares]
         return replace(self, shares=shares)
 
+    def check_days_are_whole(self) -> None:
+        """By the source's own statement of how many rows each day has, if it makes one."""
+        source, wrong = self.rows.source, []
+        for day, own in self.days.items() if source.has_day_rows else ():
+            if own.stated_rows != {own.checksum.rows}:
+                stated = " or ".join(f"{n:,}" if n else "nothing" for n in sorted(own.stated_rows))
+                rows = plural(own.checksum.rows, "row")
+                wrong.append(f"{day_text(day)}: {rows}, where {DAY_ROWS} says {stated}")
+        if wrong:
+            raise Refusal(
+                f"{source.label} does not have the rows that BigQuery had:{indented(wrong)}\n"
+                "With too few, a file is missing or cut short, or the load has not ended. With too "
+                "many, rows of an earlier export are still there; export again into an empty "
+                f"folder. {DAY_ROWS} must count the rows by the same day as the table does"
+            )
+
 
 def _files_of_days(
     files: Iterable[stores.StoredFile], day: str, days: Selection
@@ -83,8 +99,9 @@ def _staging_tables(context: Context, name: str, layout: Layout | None, days: Se
         return tables[0]
 
     def wanted(table: StagingTable) -> tuple[list[str], str]:
-        if layout and set(layout.names) == set(table.fields):
-            return layout.names, Rows(table, layout, context.dates, 1).to_check(days)
+        if layout and set(layout.names) == set(table.columns):
+            rows = Rows(table, layout, context.dates, 1)
+            return rows.names, rows.to_check(days)
         return list(table.fields), table.select(list(table.fields))
 
     with context.progress.step("Gathering the staging tables"):
@@ -129,8 +146,10 @@ def scan_for_table(
     choose.check_plan_fits_table(plan, layout)
     source = open_source(context, plan, layout, days)
     # JSON has no key for NULL, so a column may be missing unless another has come in its place.
-    implied = layout.names if source.omits_nulls and set(source.fields) <= set(layout.names) else []
-    present = list({**source.fields, **dict.fromkeys(implied)})
+    implied = (
+        layout.names if source.omits_nulls and set(source.columns) <= set(layout.names) else []
+    )
+    present = list({**source.columns, **dict.fromkeys(implied)})
     choose.check_names(layout.names, present, "the source", f"the table {quoted(plan.table)}")
     return _scanned(context, source, layout, days, with_sums=with_sums)
 
@@ -139,10 +158,10 @@ def scan_afresh(context: Context, plan: Plan, days: Selection, *, whole: bool = 
     """For a new table, all days have a say in the layout."""
     source = open_source(context, plan, None, days, whole=whole)
     if plan.columns:
-        choose.check_names(list(plan.columns), list(source.fields), "the source", "the plan")
+        choose.check_names(list(plan.columns), list(source.columns), "the source", "the plan")
     with context.progress.step("Finding the columns") as watch:
         profiles = profile(source, watch)
-    guess, questions = choose.first_layout(plan, source.fields, profiles)
+    guess, questions = choose.first_layout(plan, source.columns, profiles)
     if not questions:
         _check_has_days(guess, days)
 
@@ -153,7 +172,7 @@ def scan_afresh(context: Context, plan: Plan, days: Selection, *, whole: bool = 
         scan.only(Selection())  # repeated sketches have a message of their own
         texts = [found.why_no_sketch for found in profiles.values() if found.why_no_sketch]
         raise Refusal(
-            f"no sketch in any of the columns {named(source.fields)}"
+            f"no sketch in any of the columns {named(source.columns)}"
             + (f". In the last that has text, the {texts[-1]}" if texts else "")
             + ". If a sketch column holds only NULLs so far, give it a precision and a value_type "
             "in a plan"

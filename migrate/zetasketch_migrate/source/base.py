@@ -14,6 +14,9 @@ from ..clickhouse.types import Struct, Type, scalars
 # In a source's query: the index of a row's file, and its number there, from 0.
 FILE, ROW = "_zs_file", "_zs_row"
 
+# An optional column: in each row, the number of rows that its day has in BigQuery.
+DAY_ROWS = "zetasketch_day_rows"
+
 _VIRTUAL_COLUMNS = {"_file", "_path", "_row_number", "_partition_id"}
 
 
@@ -79,6 +82,15 @@ class Source(ABC):
     parts: Sequence[str] = ()  # of a source that lies on several shards; FILE numbers them
     omits_nulls = False
     remedy_for_first_row = ""
+
+    @property
+    def columns(self) -> dict[str, Field]:
+        """The fields that are to be stored."""
+        return {name: field for name, field in self.fields.items() if name != DAY_ROWS}
+
+    @property
+    def has_day_rows(self) -> bool:
+        return DAY_ROWS in self.fields
 
     @abstractmethod
     def select(self, names: Sequence[str], indexes: range | None = None) -> str:

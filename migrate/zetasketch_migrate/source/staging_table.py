@@ -7,7 +7,7 @@ from dataclasses import replace
 from ..base.errors import QueryError, Refusal
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
-from ..clickhouse.tables import Table
+from ..clickhouse.tables import Table, caught_up
 from .base import FILE, ROW, Source, aliased, by_name
 from .reader import described_columns, fields_of
 
@@ -16,14 +16,9 @@ class StagingTable(Source):
     contents = "a staging table"
 
     def __init__(self, session: Session, table: Table) -> None:
-        self.session = session
+        self.session = caught_up(session, table)
         self.table = table
         self.label = f"{table.database}.{table.name}"
-        # A replica that lags would give part of a day, and agree with itself about it.
-        if table.engine.startswith("Shared"):
-            self.session = session.using({"select_sequential_consistency": 1})
-        elif table.is_replicated:
-            session.run(f"SYSTEM SYNC REPLICA {table.sql} LIGHTWEIGHT")
         columns = described_columns(session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"))
         # The cast also keeps a LowCardinality column from sending other rows' values.
         fields = [

@@ -33,18 +33,18 @@ class Functions:
             )
         try:
             for statement in self.missing:
-                self.shard.session.run(statement)
+                self.shard.execute(statement)
         except Denied:
             return (
                 f"The hll_count_* functions could not be made in {label}; "
-                f"{self.shard.ask_for('CREATE FUNCTION ON *.*')}, and run again. Or have the "
-                f"statements run that `{by_hand}` prints."
+                f"{self.shard.grants.ask_for('CREATE FUNCTION ON *.*')}, and run again. Or "
+                f"have the statements run that `{by_hand}` prints."
             )
         return ""
 
 
 def functions(shard: Shard, layout: Layout) -> Functions:
-    ks = sorted({column.k for column in layout.sketches if column.has_states})
+    ks = sorted({column.k for column in layout.states})
     precisions = ",".join(map(str, ks))
     script = binary.output("sql", "--precision", precisions) if ks else ""
     ours = {

@@ -1,24 +1,25 @@
-"""The table that holds the migrated rows on one server, and the checks that it is ours to write."""
+"""A migration's tables on one server: what its catalogue says, and the way to change them."""
 
 import re
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
 from ..base.errors import Refusal
-from ..base.words import named, quoted
+from ..base.words import quoted
 from ..clickhouse.context import Target
-from ..clickhouse.sql import Settings, identifier, literal
+from ..clickhouse.session import Session
+from ..clickhouse.sql import Settings, literal
 from ..clickhouse.tables import table_named
-from ..clickhouse.types import parse_type
 from ..model.days import Day
-from ..model.layout import Layout
+from ..model.events import Events
+from .grants import Grants
+from .metadata import HistoryMark, LiveMark, Mark, read_comment
 from .replication import replication_of
-from .tables import Tables, read_comment
+from .tables import Tables
 
-GRANTS = "SELECT, INSERT, CREATE TABLE, DROP TABLE, ALTER DELETE, ALTER SETTINGS"
-ENGINE_GRANTS = "TABLE ENGINE ON MergeTree"
+M = TypeVar("M", bound=Mark)
 
-# batches.py has the reason for the first three.
+# load/batches.py has the reason for the first three.
 SETTINGS: Settings = {
     "min_insert_block_size_rows": 0,
     "min_insert_block_size_bytes": 0,
@@ -28,71 +29,87 @@ SETTINGS: Settings = {
     "insert_deduplicate": 0,
     "deduplicate_insert": "disable",
     "async_insert": 0,
+    # Otherwise a replica that lags behind the staging table could erase a day.
+    "allow_replace_partition_from_empty_source": 0,
     "max_table_size_to_drop": 0,
     "max_partition_size_to_drop": 0,
 }
 
 
 class Shard:
-    def __init__(self, target: Target, name: str) -> None:
+    def __init__(self, target: Target, name: str, dry_run: Callable[[str], None] | None) -> None:
+        """`dry_run`, if given, gets each statement that would change something."""
         self.target = target
+        self._dry_run = dry_run
         self.notice_database()
         self.tables = Tables(target.database, name, self.replication.engine("MergeTree"))
-        self._here = f"database = {literal(target.database)}"
-        self._itself = f"{self._here} AND name = {literal(self.tables.history_name)}"
+        self.grants = Grants(self.session, target)
+        self.here = f"database = {literal(target.database)}"
 
     def notice_database(self) -> None:
         """Call it again once the database is made, which ClickHouse Cloud makes a Shared one."""
         self.replication = replication_of(self.target)
         self.session = self.target.session.using({**SETTINGS, **self.replication.settings})
 
-    def comments(self, condition: str) -> dict[str, str]:
-        """Of the database's tables, by name."""
-        sql = f"SELECT name, comment FROM system.tables WHERE {self._here} AND {condition}"
-        return dict(self.session.rows(sql))
+    def execute(self, statement: str, session: Session | None = None) -> None:
+        """Every change to the target goes through here, so a dry run takes the same steps."""
+        if self._dry_run:
+            self._dry_run(statement)
+        else:
+            (session or self.session).run(statement)
 
-    def owned(self, name: str, role: str) -> dict[str, Any] | None:
-        """What a table's comment says; None if there is no such table. Refuses someone else's."""
-        for text in self.comments(f"name = {literal(name)}").values():
-            facts = read_comment(name, text, role)
-            if not facts or facts["of"] != self.tables.name:
+    def marks(self, condition: str) -> dict[str, Mark | None]:
+        """Of the database's tables that meet the condition. None for a table that is not ours."""
+        # A table that stands for a table function shows its comment only in its statement.
+        found = self.session.rows(
+            "SELECT name, comment, if(engine = 'Proxy', create_table_query, '') "
+            f"FROM system.tables WHERE {self.here} AND {condition}"
+        )
+        marks = {}
+        for name, text, statement in found:
+            if in_statement := re.search(r" COMMENT '((?:[^'\\]|\\.)*)'$", statement):
+                text = re.sub(r"\\(.)", r"\1", in_statement[1])
+            marks[name] = read_comment(name, text, self.tables.name)
+        return marks
+
+    def has_table(self, name: str) -> bool:
+        return bool(self.marks(f"name = {literal(name)}"))
+
+    def mark(self, name: str) -> Mark | None:
+        return self.marks(f"name = {literal(name)}").get(name)
+
+    def owned(self, name: str, kind: type[M]) -> M | None:
+        """A table's mark, or None if there is no such table. Refuses someone else's."""
+        for mark in self.marks(f"name = {literal(name)}").values():
+            if not isinstance(mark, kind):
                 raise Refusal(
                     f"{quoted(name)} exists in {self.target.label}, and this command did not make "
-                    f"it for {quoted(self.tables.name)}; choose another name, or rename it"
+                    f"it for {quoted(self.tables.name)}; rename or drop it, or choose another name"
                 )
-            return facts
+            return mark
         return None
 
-    def facts(self) -> dict[str, Any] | None:
-        return self.owned(self.tables.history_name, "history")
+    def history(self) -> HistoryMark | None:
+        return self.owned(self.tables.history_name, HistoryMark)
 
-    def check_columns(self, layout: Layout) -> None:
-        """Publishing a day would blank a column that someone has added."""
-        columns = self.session.rows(
-            f"SELECT name, type FROM system.columns WHERE {self._here} "
-            f"AND table = {literal(self.tables.history_name)} "
-            "AND default_kind NOT IN ('ALIAS', 'MATERIALIZED')"
-        )
-        now = {(name, parse_type(declared)) for name, declared in columns}
-        made = {(column.name, parse_type(column.declared)) for column in layout.columns}
-        if now != made:
-            raise Refusal(
-                f"{quoted(self.tables.history_name)} was altered in "
-                f"{named(sorted({name for name, _ in now ^ made}))}; undo that, or use another "
-                "--table. ALIAS and MATERIALIZED columns may be added"
-            )
+    def events(self) -> Events | None:
+        mark = self.owned(self.tables.live_name, LiveMark)
+        return mark.events if mark else None
 
     def uuid(self) -> str:
-        return str(self.session.value(f"SELECT uuid FROM system.tables WHERE {self._itself}"))
+        """Of the history."""
+        name = literal(self.tables.history_name)
+        sql = f"SELECT uuid FROM system.tables WHERE {self.here} AND name = {name}"
+        return str(self.session.value(sql))
 
     def clauses(self) -> str:
-        """Its keys and settings as they are now; none if it is yet to be made."""
+        """The history's keys and settings as they are now; none if it is yet to be made."""
         table = table_named(self.session, self.target.database, self.tables.history_name)
         return table.clauses if table else ""
 
     def days(self) -> set[Day]:
-        """Reading system.parts would take a grant of its own."""
-        if not self.facts():
+        """Those with rows in the history. Reading system.parts would take a grant of its own."""
+        if not self.history():
             return set()
         found = self.session.rows(
             f"SELECT toUInt32OrZero(_partition_id) FROM {self.tables.history} "
@@ -100,62 +117,7 @@ class Shard:
         )
         return {day for (day,) in found}
 
-    def sync(self) -> None:
+    def sync(self, table: str) -> None:
         """A replica that lags would take a published day for a new one."""
-        if self.replication.database_engine == "Replicated":
-            self.session.run(f"SYSTEM SYNC REPLICA {self.tables.history} LIGHTWEIGHT")
-
-    @cached_property
-    def _can_check_grants(self) -> bool:
-        version = self.session.value("SELECT version()")
-        return tuple(map(int, re.findall(r"\d+", version))) >= (24, 12)
-
-    def is_granted(self, grants: str) -> bool | None:
-        """None if the server is too old to say."""
-        if not self._can_check_grants:
-            return None
-        return b"1" in self.session.fetch(f"CHECK GRANT {grants}", "")
-
-    def need_grants(self, in_database: str, elsewhere: str = "") -> None:
-        """An older server refuses the first statement that needs them."""
-        grants = f"{in_database} ON {identifier(self.target.database)}.*, {elsewhere}".strip(", ")
-        if self.is_granted(grants) is False:
-            raise Refusal(f"the user lacks a grant in {self.target.label}; {self.ask_for(grants)}")
-
-    def ask_for(self, grants: str) -> str:
-        return (
-            f"ask for: GRANT {grants} TO {identifier(self.session.value('SELECT currentUser()'))}"
-        )
-
-    def check_writable(self) -> None:
-        """What would fail, or go wrong, only once days are being published."""
-        syncs = ", SYSTEM SYNC REPLICA" * (self.replication.database_engine == "Replicated")
-        self.need_grants(GRANTS + syncs, ENGINE_GRANTS.replace("MergeTree", self.tables.engine))
-        name = quoted(self.tables.history_name)
-        for engine, readers in self.session.rows(
-            f"SELECT engine, dependencies_table FROM system.tables WHERE {self._itself}"
-        ):
-            if engine.startswith("Replicated") and not self.replication.is_on:
-                raise Refusal(
-                    f"{name} is a {engine} outside a Replicated database, where runs on two "
-                    "replicas cannot see each other; migrate into a Replicated database"
-                )
-            if readers:
-                raise Refusal(
-                    f"the materialized view {named(readers)} reads {name}, and would miss the new "
-                    "days, which are not INSERTed; use a plan's roll-up or a refreshable view"
-                )
-
-    def check_replaceable(self) -> None:
-        """Rows that a view wrote exist nowhere in the source."""
-        spelled = "replaceAll(create_table_query, '`', '')"
-        into = literal(f" TO {self.target.database}.{self.tables.history_name} ")
-        for (view,) in self.session.rows(
-            "SELECT name FROM system.tables "
-            f"WHERE engine = 'MaterializedView' AND position({spelled}, {into}) > 0"
-        ):
-            raise Refusal(
-                f"the materialized view {quoted(view)} writes to "
-                f"{quoted(self.tables.history_name)}, and --replace would erase its rows; "
-                "count new events with a plan's [events], which gives them a table of their own"
-            )
+        if self.replication.database_engine == "Replicated" and not self._dry_run:
+            self.session.run(f"SYSTEM SYNC REPLICA {self.tables.sql(table)} LIGHTWEIGHT")

@@ -1,25 +1,41 @@
-"""The history on each of a run's servers. One server is the case of one shard.
+"""A migrated table on all of a run's servers. One server is the case of one shard.
 
-A row belongs to the shard whose place in the stored list is its hash modulo their number. The list
-has the UUIDs of their tables, so the order and the addresses on the command line do not matter.
+An exported row belongs to the shard whose place in the stored list is its hash modulo their number.
+The list has the UUIDs of their tables, so the order and the addresses on the command line do not
+matter.
 """
 
+import secrets
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 from ..base.errors import Refusal
 from ..base.words import listed, plural, quoted
 from ..clickhouse.context import Context
+from ..model.days import Day, Selection
+from ..model.events import Events
 from ..model.layout import Layout
+from ..scan.checksums import Checksum, checksum_table
+from .metadata import UNSETTLED, HistoryMark
+from .preflight import check_columns, check_writable
 from .shard import Shard
-
-# In place of the list while the tables are being made. Such a table has never had a row.
-UNSETTLED = "unsettled"
 
 
 class Shards:
-    def __init__(self, context: Context, name: str) -> None:
+    def __init__(self, context: Context, name: str, *, dry_run: bool = False) -> None:
+        self.context = context
         self.name = name
-        self._all = [Shard(target, name) for target in context.targets]
+        self.dry_run = dry_run
+        self.statements: list[tuple[str, str]] = []  # a dry run's, each after its server's label
+
+        def note(label: str, statement: str) -> None:
+            self.statements.append((label, statement))
+
+        self._all = [
+            Shard(target, name, partial(note, target.label) if dry_run else None)
+            for target in context.targets
+        ]
         for shard in self._all if len(self._all) > 1 else ():
             if shard.replication.is_on or shard.target.folder:
                 raise Refusal(
@@ -34,18 +50,32 @@ class Shards:
     def __len__(self) -> int:
         return len(self._all)
 
+    @property
+    def first(self) -> Shard:
+        return self._all[0]
+
+    def check_writable(self) -> None:
+        for shard in self if not self.dry_run else ():
+            check_writable(shard)
+
     def layout(self) -> Layout | None:
         """None if no table exists yet. Refuses servers that are not exactly the table's shards."""
-        found = {shard: facts for shard in self if (facts := shard.facts())}
+        found = {shard: mark for shard in self if (mark := shard.history())}
         if not found:
             return None
-        layout, *others = (Layout.from_stored(facts) for facts in found.values())
+        layout, *others = (mark.layout for mark in found.values())
         if any(other != layout for other in others):
             raise Refusal(f"the servers have different tables named {quoted(self.name)}")
-        for shard, facts in found.items():
-            shard.check_columns(layout)
-            if facts["shards"] != UNSETTLED:
-                self._put_in_order(shard, facts["shards"], len(found))
+        for shard, mark in found.items():
+            check_columns(shard, layout)
+            if not isinstance(mark.shards, str):
+                self._put_in_order(shard, mark.shards, len(found))
+        return layout
+
+    def existing_layout(self) -> Layout:
+        layout = self.layout()
+        if not layout or not all(shard.history() for shard in self):
+            raise Refusal(f"{self.context.label} has no migrated table {quoted(self.name)}")
         return layout
 
     def _put_in_order(self, witness: Shard, stored: list[str] | None, present: int) -> None:
@@ -61,31 +91,50 @@ class Shards:
             )
         self._all = [uuids[uuid] for uuid in stored]
 
-    def creation(self, layout: Layout) -> Iterator[tuple[Shard, str]]:
-        for shard in self:
-            if not shard.facts():
-                if not shard.replication.database_engine:
-                    yield shard, shard.tables.create_database()
-                yield (
-                    shard,
-                    shard.tables.create_history(layout, None if len(self) == 1 else UNSETTLED),
-                )
-
     def create(self, layout: Layout) -> None:
-        for shard, statement in list(self.creation(layout)):
-            shard.session.run(statement)
+        shards = None if len(self) == 1 else UNSETTLED
+        for shard in self:
             if not shard.replication.database_engine:
+                shard.execute(shard.tables.create_database())
                 shard.notice_database()
+            if not shard.history():
+                mark = HistoryMark(layout, shards, secrets.token_hex(8))
+                shard.execute(shard.tables.create_history(mark))
+        if self.dry_run:
+            return
         if self.layout() != layout:
             raise Refusal(
                 f"another run has just made {quoted(self.name)}, with another layout; run again to "
                 "follow it"
             )
-        if unsettled := [h for h in self if (h.facts() or {}).get("shards") == UNSETTLED]:
+        marks = {shard: own for shard in self if (own := shard.history())}
+        if unsettled := [shard for shard, own in marks.items() if own.shards == UNSETTLED]:
             uuids = sorted({shard.uuid() for shard in self})
             if len(uuids) < len(self):
                 raise Refusal("two of the targets are the same database; give each shard once")
             for shard in unsettled:
-                mark = shard.tables.mark_history(layout, uuids if len(uuids) > 1 else None)
-                shard.session.run(f"ALTER TABLE {shard.tables.history} MODIFY {mark}")
+                mark = replace(marks[shard], shards=uuids if len(uuids) > 1 else None)
+                shard.execute(shard.tables.change_mark(shard.tables.history_name, mark))
             self.layout()
+
+    def checksums(self, layout: Layout, days: Selection) -> list[dict[Day, Checksum]]:
+        """Of each shard's history."""
+        found = []
+        for shard in self:
+            if not days.is_nothing and shard.history():
+                shard.sync(shard.tables.history_name)
+                found.append(checksum_table(shard.session, shard.tables.history, layout, days))
+            else:
+                found.append({})
+        return found
+
+    def events(self) -> dict[Shard, Events]:
+        """Those of every shard, or of none."""
+        found = {shard: events for shard in self if (events := shard.events())}
+        versions = {(own.digest, own.cut_over, own.has_feed) for own in found.values()}
+        if found and (len(found) < len(self) or len(versions) > 1):
+            raise Refusal(
+                "the shards count events in different ways, since a run stopped between them; "
+                "`run` the plan again"
+            )
+        return found

@@ -1,20 +1,12 @@
-"""The statements that make, fill and remove a migration's tables. Nothing runs here.
+"""The names of a migration's tables, and the statements that make and fill them. Nothing runs."""
 
-A table's comment marks it as ours, and is a stored format: see docs/tables.md.
-"""
-
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from ..base.errors import Refusal
-from ..clickhouse.sql import identifier, identifiers, literal, qualified
+from ..clickhouse.sql import identifier, identifiers, qualified
 from ..model.days import Day
 from ..model.layout import Layout, SketchColumn
-
-MARK = "zetasketch_migrate"
-VERSION = 1
+from .metadata import HistoryMark, Mark, StagingMark, comment
 
 # The settings of a short-lived table that keeps its parts as they were written.
 NO_MERGES = (
@@ -23,16 +15,8 @@ NO_MERGES = (
 )
 
 
-def read_comment(table: str, text: str, role: str) -> dict[str, Any] | None:
-    """None if the table is not ours, or has another role."""
-    try:
-        facts: dict[str, Any] = json.loads(text)
-        version = facts[MARK]
-    except (ValueError, TypeError, KeyError):
-        return None
-    if version != VERSION:
-        raise Refusal(f"{table} was made by a later release, in format {version}; use that release")
-    return facts if facts.get("role") == role else None
+def state_definition(column: SketchColumn) -> str:
+    return f"{column.declared} CODEC(ZSTD(1))"
 
 
 @dataclass(frozen=True)
@@ -44,6 +28,10 @@ class Tables:
     @property
     def history_name(self) -> str:
         return f"{self.name}_history"
+
+    @property
+    def record_name(self) -> str:
+        return f"{self.name}_history_days"
 
     @property
     def live_name(self) -> str:
@@ -58,6 +46,9 @@ class Tables:
     def staging_prefix(self) -> str:
         return f"{self.name}_staging_"
 
+    def rollup_name(self, rollup: str) -> str:
+        return f"{self.name}_{rollup}"
+
     def sql(self, table: str) -> str:
         return qualified(self.database, table)
 
@@ -69,36 +60,34 @@ class Tables:
     def live(self) -> str:
         return self.sql(self.live_name)
 
-    def comment(self, role: str, **facts: object) -> str:
-        return (
-            f"COMMENT "
-            f"{literal(json.dumps({MARK: VERSION, 'role': role, 'of': self.name, **facts}))}"
-        )
+    def comment(self, mark: Mark) -> str:
+        return comment(self.name, mark)
+
+    def change_mark(self, table: str, mark: Mark) -> str:
+        return f"ALTER TABLE {self.sql(table)} MODIFY {self.comment(mark)}"
 
     def create_database(self) -> str:
         return f"CREATE DATABASE IF NOT EXISTS {identifier(self.database)}"
 
-    def create_history(self, layout: Layout, shards: object) -> str:
+    def create_history(self, mark: HistoryMark) -> str:
+        layout = mark.layout
         columns = ",\n".join(
-            f"    {identifier(column.name)} {column.declared}"
-            + " CODEC(ZSTD(1))" * isinstance(column, SketchColumn)
+            f"    {identifier(column.name)} "
+            + (state_definition(column) if isinstance(column, SketchColumn) else column.declared)
             for column in layout.columns
         )
         partition = f"PARTITION BY {layout.day_of(identifier(layout.day))}\n" if layout.day else ""
         return (
             f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = {self.engine}\n"
             f"{partition}ORDER BY ({identifiers(layout.order_by)})\n"
-            f"SETTINGS allow_nullable_key = 1\n{self.mark_history(layout, shards)}"
+            f"SETTINGS allow_nullable_key = 1\n{self.comment(mark)}"
         )
-
-    def mark_history(self, layout: Layout, shards: object = None) -> str:
-        return self.comment("history", shards=shards, **layout.stored())
 
     def create_staging(self, staging: str, days: Iterable[Day], clauses: str) -> str:
         """AS alone would copy a replicated history's path in Keeper. With an engine beside it, it
         copies columns, indexes and projections, so the `clauses` give the keys and settings."""
-        mark = self.comment("staging", name=staging, days=sorted(days))
-        engine = f"ENGINE = {self.engine} {clauses} " * bool(clauses)
+        mark = self.comment(StagingMark(staging, frozenset(days)))
+        engine = f"ENGINE = {self.engine} {clauses} " if clauses else ""
         return f"CREATE TABLE {self.sql(staging)} AS {self.history} {engine}{mark}"
 
     def stop_merges(self, staging: str) -> str:

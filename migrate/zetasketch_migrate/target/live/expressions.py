@@ -1,8 +1,4 @@
-"""Checks a plan's SQL expression as the server resolves it, before it goes into the user's INSERT.
-
-If the view throws, the events stay but go uncounted. So only functions that no value can make throw
-are let in.
-"""
+"""Checks a plan's SQL expression as the server resolves it, before it counts any event."""
 
 import re
 from collections.abc import Iterator
@@ -10,25 +6,9 @@ from dataclasses import dataclass, field
 
 from ...base.errors import QueryError, Refusal
 from ...clickhouse.session import Session
-from ...clickhouse.types import Scalar, Type, parse_type
-
-ADDING = ("sum", "sumIf", "count", "countIf")
-
-_NEVER_THROWS = re.compile(
-    r"equals|notEquals|less|greater|lessOrEquals|greaterOrEquals|and|or|not|if|multiIf|ifNull"
-    r"|nullIf|coalesce|isNull|isNotNull|empty|notEmpty|length|has|tupleElement|arrayElement"
-    r"|toString|toNullable|toLowCardinality|lower|upper|trim(Both|Left|Right)|concat|substring"
-    r"|startsWith|endsWith|replace(All|One)|splitByChar|hex|unhex|MD5|SHA1|SHA256|cityHash64"
-    r"|farmFingerprint64|reinterpretAs\w+|JSONExtract(String|Int|UInt|Float|Bool|Raw)|domain\w*"
-    r"|path|extractURLParameter|toTimeZone|toYYYYMMDD|toStartOf(Minute|Hour|Day|Month)"
-    r"|(to|parse)\w+Or(Null|Zero|Default)|accurateCastOrNull|abs|negate"
-)
-# These compile or build their second argument, which must then be the same for every row.
-_WITH_CONSTANT = re.compile(
-    r"(not)?[iI]n|(not)?I?[lL]ike|ilike|match|extract|replaceRegexp(All|One)"
-)
-_FROM_NUMBERS = re.compile(r"to(U?Int\d+|Float\d+|Date|Date32|DateTime|DateTime64)")
-_BY_TIME_ZONE = re.compile(r"toDate(32)?|toYYYYMMDD|toStartOf\w+|toString")
+from ...clickhouse.sql import identifier, literal
+from ...clickhouse.types import Type, parse_type
+from .safety import ADDING, Argument, Call
 
 _NODE = re.compile(r"( *)(FUNCTION|COLUMN|CONSTANT|QUERY|UNION|TABLE|LAMBDA) id: \d+(.*)")
 
@@ -45,10 +25,23 @@ class Node:
         return found[1] if found else ""
 
     @property
-    def type(self) -> Type:
+    def column(self) -> str:
+        found = re.match(r", column_name: (.*?), result_type: ", self.facts)
+        return found[1] if found else ""
+
+    @property
+    def declared(self) -> str:
         found = re.search(r"(?:result|constant_value)_type: (.*?)(, source_id: \d+)?$", self.facts)
-        kind = found[1] if found else "Nothing"
-        return parse_type(re.sub(r"^SimpleAggregateFunction\(\w+, (.*)\)$", r"\1", kind))
+        return found[1] if found else "Nothing"
+
+    @property
+    def type(self) -> Type:
+        return parse_type(re.sub(r"^SimpleAggregateFunction\(\w+, (.*)\)$", r"\1", self.declared))
+
+    @property
+    def call(self) -> Call:
+        arguments = (Argument(own.type, own.kind == "CONSTANT") for own in self.arguments)
+        return Call(self.function, tuple(arguments), self.type)
 
     def walk(self) -> Iterator["Node"]:
         """A constant has been computed already, so what it was made of does not matter."""
@@ -78,39 +71,26 @@ def _resolved(session: Session, table: str, expression: str) -> list[Node]:
     return path[0][1].arguments
 
 
-def _digits(kind: Scalar) -> int:
-    return int(kind.arguments[0]) if kind.name == "Decimal" else 0
+def _try_on_one_row(session: Session, expression: str, root: Node) -> None:
+    """A bad constant, such as a pattern or a time zone, fails on every row, and so on this one."""
+    columns = {node.column: node.declared for node in root.walk() if node.column}
+    row = [
+        f"materialize(defaultValueOfTypeName({literal(declared)})) AS {identifier(name)}"
+        for name, declared in columns.items()
+    ]
+    every_branch = session.using({"short_circuit_function_evaluation": "disable"})
+    try:
+        every_branch.fetch(
+            f"SELECT {bracketed(expression)} FROM (SELECT {', '.join(row) or 1})", "Null"
+        )
+    except QueryError as error:
+        if error.name != "UNKNOWN_IDENTIFIER":  # a column that is named with its table
+            raise
 
 
-def _can_throw(node: Node) -> bool:
-    name, result = node.function, node.type
-    if _NEVER_THROWS.fullmatch(name) or name in ADDING:
-        return False
-    if _WITH_CONSTANT.fullmatch(name):
-        return node.arguments[1].kind != "CONSTANT"
-    first = node.arguments[0].type if node.arguments else None
-    if not isinstance(first, Scalar) or not isinstance(result, Scalar):
-        return True
-    if _FROM_NUMBERS.fullmatch(name):
-        is_exact = first.is_integer or first.is_date or first.is_time or first.name == "Bool"
-        return not (is_exact or (first.is_number and name.startswith("toFloat")))
-    if name in ("toDecimal128", "toDecimal256"):
-        is_narrow = 0 < _digits(first) <= 18 or re.fullmatch(r"U?Int(8|16|32|64)", first.name)
-        return not (is_narrow and int(result.arguments[1]) <= 18)
-    if name in ("plus", "minus", "multiply", "divide"):
-        # ClickHouse checks narrow Decimals for overflow, and divides only floats by zero.
-        return _digits(result) > 0 and (name == "divide" or _digits(result) <= 18)
-    return True
-
-
-def _has_unknown_zone(node: Node) -> bool:
-    if not _BY_TIME_ZONE.fullmatch(node.function) or len(node.arguments) != 1:
-        return False
-    time = node.arguments[0].type
-    return isinstance(time, Scalar) and time.is_time and "'" not in time.bare
-
-
-def checked(session: Session, table: str, expression: str, what: str, *, adds: bool) -> Type:
+def checked(
+    session: Session, table: str, expression: str, what: str, *, adds: bool, in_feed: bool
+) -> Type:
     """The expression's type. One that `adds` is an aggregate whose results add up."""
 
     def refusal(cause: str) -> Refusal:
@@ -127,18 +107,25 @@ def checked(session: Session, table: str, expression: str, what: str, *, adds: b
         raise refusal(
             f"must be one call of {', '.join(ADDING)}, since each INSERT adds its own result"
         )
-    for node in inner if adds else [root, *inner]:
-        if node.kind not in ("FUNCTION", "COLUMN", "CONSTANT") or "type: aggregate" in node.facts:
+    for node in [root, *inner]:
+        is_aggregate = "type: aggregate" in node.facts and not (adds and node is root)
+        if node.kind in ("QUERY", "UNION", "TABLE") or is_aggregate or node.function == "arrayJoin":
             raise refusal("must depend on one row alone")
-        if node.function and _can_throw(node):
+        if not node.function:
+            continue
+        if in_feed and (remedy := node.call.remedy_if_it_can_fail()):
             raise refusal(
-                f"calls {node.function}, which some value could make fail, and the view with it. "
-                "Use a function that ends in OrNull, widen a Decimal with toDecimal128, or compute "
-                "it in a MATERIALIZED column of the events table"
+                f"calls {node.call}, which some value could make fail. Your INSERT would fail with "
+                f"it, and its events would go uncounted. {remedy}"
             )
-        if _has_unknown_zone(node):
+        if node.call.needs_time_zone:
             raise refusal(
                 f"depends on the server's time zone; give {node.function} the zone that BigQuery "
                 "used, as in toDate(time, 'UTC')"
             )
+    try:
+        if in_feed:
+            _try_on_one_row(session, expression, root)
+    except QueryError as error:
+        raise refusal(f"is not valid: {error}") from None
     return root.type

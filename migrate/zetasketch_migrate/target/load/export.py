@@ -1,19 +1,21 @@
-"""Converts days into a staging table, checks them there, and publishes them."""
+"""Converts a source's days into the staging tables, checks them there, and has them published."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 
 from ...base.errors import MigrationError
-from ...base.words import indented, listed
-from ...clickhouse.context import Context
-from ...model.days import Day, Selection, day_text
-from ...scan.checksums import Checksum, SourceDay, checksum_table, difference, stored_rows
-from ...scan.rows import DAY, Rows, converted
+from ...base.words import indented
+from ...model.days import Day, day_text
+from ...scan.checksums import Checksum, SourceDay, checksum_table, difference
+from ...scan.rows import converted
+from ...scan.scan import Scan
 from ..shard import SETTINGS, Shard
+from ..shards import Shards
 from .batches import Batch, batches, scattered, waves
-from .publishing import publisher
+from .claim import Claim
+from .publishing import Publisher, StagedDay
 from .sorted_copy import drop_sorted_copy, sorted_copy
 
 MOST_WORKERS = 4  # each holds a batch in memory, as sketches and as states
@@ -30,99 +32,79 @@ def _workers() -> Iterator[ThreadPoolExecutor]:
 
 
 class Loader:
-    def __init__(
-        self,
-        context: Context,
-        shard: Shard,
-        staging: str,
-        rows: Rows,
-        days: Mapping[Day, SourceDay],
-    ) -> None:
-        self._context = context
-        self._shard = shard
-        self._publisher = publisher(shard, staging, rows.layout)
-        self._table = shard.tables.sql(staging)
-        self._rows = rows
-        self._days = days
-        self._batches = list(batches({day: own for day, own in days.items() if own.checksum.rows}))
-        self._emptied = [day for day, own in days.items() if not own.checksum.rows]
+    def __init__(self, shards: Shards, claim: Claim, publisher: Publisher, scan: Scan) -> None:
+        self._shards = shards
+        self._context = shards.context
+        self._claim = claim
+        self._publisher = publisher
+        self._scan = scan
+        self._rows = scan.rows
 
-    def statements(self) -> Iterator[str]:
-        """What load() comes to, less its temporary copies and its checks."""
-        for batch in self._batches:
-            yield (
-                f"INSERT INTO {self._table} "
-                f"{converted(self._rows.layout, batch.select(self._rows))}"
-            )
-            yield from self._publisher.statements(batch.days)
-
-    def load(self) -> None:
-        if self._shard.target.folder:
+    def load(self, days: Collection[Day]) -> None:
+        every = list(batches({day: own for day, own in self._scan.days.items() if day in days}))
+        if self._shards.dry_run:
+            for batch in every:
+                self._publisher.add(self._stage(batch, [batch.select(self._rows)]))
+            self._publisher.finish()
+            return
+        if self._context.target.folder:
             drop_sorted_copy(self._context.local)  # a dead run's
-        if self._emptied:
-            self._publisher.empty(self._emptied)
         progress = self._context.progress
-        total, done = sum(batch.size for batch in self._batches), 0
-        for wave in waves(self._batches):
+        total, done = sum(batch.size for batch in every), 0
+        for wave in waves(every):
             with (
                 sorted_copy(self._rows, scattered(self._rows, wave), progress) as copies,
                 progress.step("Converting, checking and publishing") as watch,
                 _workers() as workers,
             ):
-                for loaded in as_completed(
+                for staged in as_completed(
                     workers.submit(
-                        self._load, batch, copies.get(batch) or [batch.select(self._rows)]
+                        self._stage, batch, copies.get(batch) or [batch.select(self._rows)]
                     )
                     for batch in wave
                 ):
-                    self._publisher.add(loaded.result().days)
-                    done += loaded.result().size
+                    self._publisher.add(staged.result())
+                    done += sum(self._scan.days[day].size for day in staged.result())
                     watch(done / total)
             self._publisher.finish()
-        if self._days:
-            self._check_published()
 
-    def _check_published(self) -> None:
-        """The rows are those that were checked, unless a replica published before it had them."""
-        shard, days = self._shard, Selection(frozenset(self._days))
-        rows = stored_rows(shard.tables.history, self._rows.layout, days)
-        counts = dict(shard.session.rows(f"SELECT {DAY}, count() FROM ({rows}) GROUP BY {DAY}"))
-        if wrong := [
-            d for d, own in self._days.items() if int(counts.get(d, 0)) != own.checksum.rows
-        ]:
-            raise MigrationError(
-                f"after publishing, {shard.target.label} has other rows for "
-                f"{listed(map(day_text, wrong))}. Unless another run has replaced them, run again "
-                "with --replace"
-            )
+    def _stage(self, batch: Batch, pieces: list[str]) -> dict[Day, StagedDay]:
+        """A batch is checked on all shards before it is published on any."""
+        shares = [
+            {day: share.get(day, SourceDay()).checksum for day in batch.days}
+            for share in self._scan.shares
+        ]
+        for at, (shard, share) in enumerate(zip(self._shards, shares, strict=True)):
+            if any(checksum.rows for checksum in share.values()):
+                for rows in pieces:
+                    self._convert(shard, batch, self._rows.share_of(rows, at))
+                self._check(shard, batch, share)
+        return {day: StagedDay([share[day] for share in shares]) for day in batch.days}
 
-    def _load(self, batch: Batch, pieces: list[str]) -> Batch:
-        for rows in pieces:
-            self._convert(batch, rows)
-        self._check(batch)
-        return batch
-
-    def _convert(self, batch: Batch, rows: str) -> None:
-        source, target = self._rows.source, self._shard.session.using(batch.settings)
+    def _convert(self, shard: Shard, batch: Batch, rows: str) -> None:
+        source, target = self._rows.source, shard.session.using(batch.settings)
         session = source.session.using({**SETTINGS, **batch.settings})
+        table = shard.tables.sql(self._claim.stagings[shard])
         select = converted(self._rows.layout, rows)
         with source.reading():
-            if session.place == target.place:
-                replicated = session.using(self._shard.replication.settings)
-                replicated.run(f"INSERT INTO {self._table} {select}")
+            if session.place == target.place or self._shards.dry_run:
+                replicated = session.using(shard.replication.settings)
+                shard.execute(f"INSERT INTO {table} {select}", replicated)
             else:
                 states = self._context.scratch / f"states{batch.days[0]}.lz4"
                 session.save(select, states)
-                target.insert(self._table, states)
+                target.insert(table, states)
                 states.unlink()
 
-    def _check(self, batch: Batch) -> None:
-        layout = self._rows.layout
-        staged = checksum_table(self._shard.session, self._table, layout, batch.selection)
+    def _check(self, shard: Shard, batch: Batch, share: dict[Day, Checksum]) -> None:
+        if self._shards.dry_run:
+            return
+        layout, table = self._rows.layout, shard.tables.sql(self._claim.stagings[shard])
+        staged = checksum_table(shard.session, table, layout, batch.selection)
         wrong = [
-            f"{day_text(day)}: {difference(layout, self._days[day].checksum, found)}"
-            for day in batch.days
-            if (found := staged.get(day, Checksum())) != self._days[day].checksum
+            f"{day_text(day)}: {difference(layout, checksum, found)}"
+            for day, checksum in share.items()
+            if (found := staged.get(day, Checksum())) != checksum
         ]
         if wrong:
             raise MigrationError(

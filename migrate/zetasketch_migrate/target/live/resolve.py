@@ -1,73 +1,20 @@
-"""A plan's events, as SQL that gives the live table's columns from the events table."""
+"""Gives a plan's expressions the types of the table's columns, or refuses them."""
 
 import re
-from dataclasses import dataclass
 
 from ...base.errors import Refusal
 from ...base.words import named, quoted, shown
 from ...clickhouse.session import Session
-from ...clickhouse.sql import identifier, literal, qualified
-from ...clickhouse.tables import Table, find_table
+from ...clickhouse.sql import literal
+from ...clickhouse.tables import Table
 from ...clickhouse.types import Scalar, Type, plain
-from ...model.days import Day
+from ...model.events import Expressions, sum_type
 from ...model.layout import Layout, SketchColumn, ValueColumn
-from ...model.plan import EventsPlan
+from .counting import COUNT
 from .expressions import bracketed, checked
-
-# The live table's count of events, by which `verify` knows that none is missing.
-COUNT = "zetasketch_events"
 
 _DECIMAL_IDS = {"NUMERIC": (38, 9), "BIGNUMERIC": (76, 38)}
 _FITS_INT64 = r"Int(8|16|32|64)|UInt(8|16|32)"
-
-
-@dataclass(frozen=True)
-class Events:
-    """The live table's comment keeps this. By column, `keys`, `ids` and `sums` are SQL."""
-
-    database: str
-    table: str
-    cut_over: Day
-    where: str
-    keys: dict[str, str]
-    ids: dict[str, str]
-    sums: dict[str, str]
-
-    @property
-    def rows(self) -> str:
-        """The end of a query over the events that count."""
-        return f"FROM {qualified(self.database, self.table)} WHERE {self.where}"
-
-    def day(self, layout: Layout) -> str:
-        return layout.day_of(self.keys[layout.day or ""])
-
-    def select(self, layout: Layout) -> str:
-        """The plan's expressions get other names first, which cannot hide an event's column."""
-        columns = {**self.keys, **self.sums, COUNT: "count()"}
-        columns |= {c.name: state_of(c, self.ids[c.name]) for c in layout.sketches}
-        inner = {name: f"_zs_live{at}" for at, name in enumerate(columns)}
-        return (
-            f"SELECT {', '.join(f'{inner[name]} AS {identifier(name)}' for name in columns)} FROM ("
-            f"SELECT {', '.join(f'{sql} AS {inner[name]}' for name, sql in columns.items())} "
-            f"{self.rows} GROUP BY {', '.join(inner[name] for name in self.keys)})"
-        )
-
-
-def state_of(column: SketchColumn, ids: str) -> str:
-    kind = "int64" if column.value_type == "INT64" else "string"
-    return f"hll_count_init_{kind}_p{column.k}({ids})"
-
-
-def sum_type(column: ValueColumn) -> Scalar:
-    """The type that ClickHouse sums the column in."""
-    match column.type:
-        case Scalar(name="Decimal", arguments=(digits, scale)):
-            return Scalar("Decimal", ("38" if int(digits) <= 38 else "76", scale), nullable=False)
-        case Scalar(is_integer=True):
-            return Scalar("Int64", nullable=False)
-        case Scalar(is_number=True):
-            return Scalar("Float64", nullable=False)
-    raise Refusal(f"{quoted(column.name)} is {shown(column.declared)}, which cannot be summed")
 
 
 def _misfit(name: str, kind: Type, wanted: str) -> Refusal:
@@ -128,6 +75,21 @@ def _key(column: ValueColumn, sql: str, kind: Type) -> str:
     raise _misfit(column.name, kind, f"the column is {shown(column.declared)}; convert it")
 
 
+def _check_day(column: ValueColumn, kind: Type) -> None:
+    if isinstance(kind, Scalar) and kind.nullable:
+        raise _misfit(
+            column.name, kind, "an event with no day has no side of the cut-over; use ifNull"
+        )
+    is_text = isinstance(column.type, Scalar) and column.type.bare == "String"
+    if is_text and isinstance(kind, Scalar) and kind.is_date:
+        raise _misfit(
+            column.name,
+            kind,
+            "the column is text, and a day must not have two spellings; write it as the export "
+            "does, with toString(day) or toString(toYYYYMMDD(day))",
+        )
+
+
 def _sum(column: ValueColumn, sql: str, kind: Type) -> str:
     wanted = sum_type(column)
     if isinstance(kind, Scalar):
@@ -147,57 +109,53 @@ def _sum(column: ValueColumn, sql: str, kind: Type) -> str:
     )
 
 
-def _check_columns(plan: EventsPlan, layout: Layout) -> None:
+def _check_columns(written: Expressions, layout: Layout) -> None:
     sketches = [column.name for column in layout.sketches]
     values = [name for name in layout.names if name not in sketches]
-    given = [*plan.keys, *plan.sums, *plan.ids]
+    given = [*written.keys, *written.sums, *written.ids]
     if lacking := [name for name in layout.names if name not in given]:
         raise Refusal(
             f"the events have no expression for {named(lacking)}, which would stay empty; give one "
             "under events.keys, events.sums or events.ids"
         )
-    strays = [name for name in plan.ids if name not in sketches]
-    strays += [n for n in [*plan.keys, *plan.sums] if n not in values or given.count(n) > 1]
+    strays = [name for name in written.ids if name not in sketches]
+    strays += [n for n in [*written.keys, *written.sums] if n not in values or given.count(n) > 1]
     if strays:
         raise Refusal(
             f"the events cannot have {named(dict.fromkeys(strays))} there: events.ids takes "
             f"{named(sketches)}, and either events.keys or events.sums each of {named(values)}"
         )
-    if layout.day not in plan.keys or COUNT in layout.names:
+    if layout.day not in written.keys or COUNT in layout.names:
         raise Refusal(f"new events need a day column among their keys, and no column {COUNT}")
 
 
-def events_table(session: Session, database: str, plan: EventsPlan) -> Table:
-    table = find_table(session, database, plan.table)
-    if not table:
-        raise Refusal(f"there is no events table {quoted(plan.table)}")
-    if not table.keeps_every_row:
-        raise Refusal(
-            f"the events table {quoted(plan.table)} is a {table.engine}, whose rows need not be "
-            "those that a view sees; name a MergeTree table that keeps every event"
-        )
-    return table
-
-
-def resolve(session: Session, table: Table, plan: EventsPlan, layout: Layout) -> Events:
-    _check_columns(plan, layout)
+def resolve(
+    session: Session, table: Table, written: Expressions, layout: Layout, *, in_feed: bool
+) -> Expressions:
+    """The same expressions, in the types of the live table. Refuses any that are not sound."""
+    _check_columns(written, layout)
 
     def typed(expression: str, what: str, *, adds: bool = False) -> tuple[str, Type]:
-        return bracketed(expression), checked(session, table.sql, expression, what, adds=adds)
+        kind = checked(session, table.sql, expression, what, adds=adds, in_feed=in_feed)
+        return bracketed(expression), kind
 
     keys, ids, sums = {}, {}, {}
     for column in layout.columns:
         name = column.name
         if isinstance(column, SketchColumn):
-            ids[name] = _id(column, *typed(plan.ids[name], quoted(name)))
-        elif name in plan.sums:
-            sums[name] = _sum(column, *typed(plan.sums[name], quoted(name), adds=True))
+            ids[name] = _id(column, *typed(written.ids[name], quoted(name)))
+        elif name in written.sums:
+            sums[name] = _sum(column, *typed(written.sums[name], quoted(name), adds=True))
         else:
-            sql, kind = typed(plan.keys[name], quoted(name))
-            if name == layout.day and isinstance(kind, Scalar) and kind.nullable:
-                raise _misfit(
-                    name, kind, "an event with no day has no side of the cut-over; use ifNull"
-                )
+            sql, kind = typed(written.keys[name], quoted(name))
+            if name == layout.day:
+                _check_day(column, kind)
             keys[name] = _key(column, sql, kind)
-    where = typed(plan.where, "`where`")[0] if plan.where else "1"
-    return Events(table.database, table.name, plan.cut_over, where, keys, ids, sums)
+    where = "1"
+    if written.where:
+        where, kind = typed(written.where, "`where`")
+        if not isinstance(kind, Scalar) or kind.name not in ("UInt8", "Bool"):
+            raise Refusal(
+                f"the events' `where`, {written.where}, must be a condition, as in x != 0"
+            )
+    return Expressions(where, keys, ids, sums)

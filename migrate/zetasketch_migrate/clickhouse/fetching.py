@@ -3,14 +3,17 @@
 import uuid
 from collections.abc import Iterable
 
-from ..clickhouse.context import Context
-from ..clickhouse.session import Session
-from ..clickhouse.sql import Settings, literal
+from .context import Context
+from .session import Session
+from .sql import Settings, literal
+
+# A query, and where it runs. The rows of several parts together are one table.
+Part = tuple[Session, str]
 
 SPILLING: Settings = {"max_bytes_before_external_group_by": 256 << 20, "max_block_size": 2048}
 
 
-def fetched(context: Context, selects: Iterable[tuple[Session, str]]) -> str:
+def fetched(context: Context, selects: Iterable[Part]) -> str:
     """A query for the rows of all the selects, which runs in the embedded engine. '' for none."""
     files = []
     for session, select in selects:

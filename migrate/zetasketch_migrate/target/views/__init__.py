@@ -1,0 +1,1 @@
+"""What users query: the view of the history and the events, and its roll-ups."""
