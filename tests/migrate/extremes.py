@@ -15,7 +15,7 @@ def _decimals(digits, scale, bits):
 def _times(scale, zone=""):
     kind = f"DateTime64({scale}{zone})"
     most = min(2**63 - 1, 10413791999 * 10**scale)
-    ends = (-2208988800 * 10**scale, most, 0, 1772323200 * 10**scale, -1)
+    ends = (-2208988800 * 10**scale, most, 0, 1772323200 * 10**scale, -1, 2**63 - 1, -(2**63))
     quoted = kind.replace("'", "''")
     return kind, [f"reinterpret(toInt64('{own}'), '{quoted}')" for own in ends]
 
@@ -47,8 +47,8 @@ COLUMNS = dict(
         ),
         *(_integers(f"UInt{n}", 0, 2**n - 1) for n in (8, 16, 32, 64, 128, 256)),
         ("Bool", ["true", "false"]),
-        ("Float32", [f"toFloat32({own})" for own in _FLOATS]),
-        ("Float64", [f"toFloat64({own})" for own in _FLOATS]),
+        ("Float32", [f"toFloat32({own!r})" for own in _FLOATS]),
+        ("Float64", [f"toFloat64({own!r})" for own in _FLOATS]),
         _decimals(9, 2, 32),
         _decimals(12, 2, 64),
         _decimals(18, 9, 64),
@@ -83,6 +83,7 @@ CONSTANTS = [
     "2",
     "9",
     "-1",
+    "255",
     "4294967295",
     "18446744073709551615",
     "0.5",

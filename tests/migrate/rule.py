@@ -105,9 +105,9 @@ class Table:
     def recount(self, day, replace):
         if self._is_exported(day) or day >= self.today or not self._raw(day):
             raise Refused
-        if self.recounted_with.get(day) == self.expressions:
-            if self.history[day] != self._raw(day) and not replace:
-                raise Refused
+        is_current = self.recounted_with.get(day) == self.expressions
+        if is_current and self.history[day] != self._raw(day) and not replace:
+            raise Refused
         self._publish_recount(day)
 
     def remove(self, day):

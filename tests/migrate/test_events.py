@@ -198,6 +198,12 @@ def test_an_id_of_the_other_type_fails_with_its_cause(plan, migrate, command):
         ("[events]", "[events]\nwhere = \"match(session, '(')\"", "is not valid"),
         ("[events]", '[events]\nwhere = "session"', "must be a condition"),
         ("[events]", "[events]\ntolerance = 5", "bad tolerance"),
+        (
+            '"count()"',
+            '"countIf(spend < user_id)"',
+            r"calls less\(Decimal\(12, 2\), Int64\).*Widen",
+        ),
+        ("toDate(time, 'UTC')", "toDate(campaign_id)", "depends on the server's time zone"),
         ('"sum(spend)"', '"max(spend)"', "must be one call of sum"),
         ('"sum(spend)"', '"sum(spend * 2)"', "calls multiply"),
         ('"sum(spend)"', '"sum(toFloat64(spend))"', "each INSERT would round its sum"),

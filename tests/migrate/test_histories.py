@@ -105,7 +105,7 @@ class Life:
 
         def read():
             try:
-                while not stop.wait(0.02):
+                while not stop.wait(0.05):
                     for shard in self.shards:
                         for view in ("t", "t_daily"):
                             sql = f"SELECT dte, count(), sum(impressions) FROM {view} GROUP BY dte"

@@ -40,8 +40,14 @@ class Node:
 
     @property
     def call(self) -> Call:
-        arguments = (Argument(own.type, own.kind == "CONSTANT") for own in self.arguments)
+        arguments = (
+            Argument(own.type, own.kind == "CONSTANT", own.bound) for own in self.arguments
+        )
         return Call(self.function, tuple(arguments), self.type)
+
+    @property
+    def bound(self) -> int:
+        return self.call.bound if self.kind == "FUNCTION" else 0
 
     def walk(self) -> Iterator["Node"]:
         """A constant has been computed already, so what it was made of does not matter."""

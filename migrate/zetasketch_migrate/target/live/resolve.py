@@ -28,7 +28,7 @@ def _fits_decimal(kind: Scalar, digits: int, scale: int) -> bool:
     return own_scale <= scale and own_digits - own_scale <= digits - scale
 
 
-def _id(column: SketchColumn, sql: str, kind: Type) -> str:
+def as_id(column: SketchColumn, sql: str, kind: Type) -> str:
     """The bytes that BigQuery hashed."""
     hashed, name = column.value_type, kind.name if isinstance(kind, Scalar) else ""
     if not column.has_states or hashed not in ("INT64", "STRING", *_DECIMAL_IDS):
@@ -61,11 +61,16 @@ def _family(kind: Type) -> str:
     return next((family for family, holds in families.items() if holds), kind.bare)
 
 
-def _key(column: ValueColumn, sql: str, kind: Type) -> str:
+def as_key(column: ValueColumn, sql: str, kind: Type) -> str:
     wanted = plain(column.type)
     if isinstance(wanted, Scalar) and isinstance(kind, Scalar):
         if wanted.bare == "String" and not kind.is_time:
             return f"CAST(toString({sql}), {literal(wanted)})"
+        if kind.name == wanted.name == "DateTime64" and kind.arguments[0] < wanted.arguments[0]:
+            # A cast to more decimals fails on a time that is far out of range. This wraps around.
+            factor = 10 ** (int(wanted.arguments[0]) - int(kind.arguments[0]))
+            ticks = f"reinterpret(reinterpretAsInt64({sql}) * {factor}, {literal(wanted.bare)})"
+            return f"CAST({ticks}, {literal(wanted)})"
         if _family(kind) == _family(wanted) or (wanted.name, kind.name) == ("Bool", "UInt8"):
             # An integer that the column cannot hold becomes NULL, and is not taken for another.
             cast = "accurateCastOrNull" if wanted.is_integer else "CAST"
@@ -90,7 +95,7 @@ def _check_day(column: ValueColumn, kind: Type) -> None:
         )
 
 
-def _sum(column: ValueColumn, sql: str, kind: Type) -> str:
+def as_sum(column: ValueColumn, sql: str, kind: Type) -> str:
     wanted = sum_type(column)
     if isinstance(kind, Scalar):
         has_scale = kind.name == wanted.name == "Decimal"
@@ -143,14 +148,14 @@ def resolve(
     for column in layout.columns:
         name = column.name
         if isinstance(column, SketchColumn):
-            ids[name] = _id(column, *typed(written.ids[name], quoted(name)))
+            ids[name] = as_id(column, *typed(written.ids[name], quoted(name)))
         elif name in written.sums:
-            sums[name] = _sum(column, *typed(written.sums[name], quoted(name), adds=True))
+            sums[name] = as_sum(column, *typed(written.sums[name], quoted(name), adds=True))
         else:
             sql, kind = typed(written.keys[name], quoted(name))
             if name == layout.day:
                 _check_day(column, kind)
-            keys[name] = _key(column, sql, kind)
+            keys[name] = as_key(column, sql, kind)
     where = "1"
     if written.where:
         where, kind = typed(written.where, "`where`")

@@ -4,6 +4,7 @@ A feed runs inside the user's INSERT. If it failed, the events would stay but go
 tests put the extreme values of every type through each call that this file allows.
 """
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -51,7 +52,7 @@ _TEXT_TO_TIME = _lenient(
 )
 _OF_CALENDAR = "toYYYYMMDD toYear toMonth toDayOfMonth toStartOfDay toStartOfMonth"
 _OF_TIME = "toHour toStartOfMinute toStartOfHour"
-_COMPARISONS = "equals notEquals less greater lessOrEquals greaterOrEquals"
+COMPARISONS = ("equals", "notEquals", "less", "greater", "lessOrEquals", "greaterOrEquals")
 
 # Functions, and what their arguments may be. The last set holds for any further ones.
 _SIGNATURES: list[tuple[str, list[set[str]]]] = [
@@ -60,7 +61,7 @@ _SIGNATURES: list[tuple[str, list[set[str]]]] = [
     ("count", [SCALAR]),
     ("countIf", [INTEGER]),
     ("sum sumIf", [NUMBER, INTEGER]),
-    (f"{_COMPARISONS} nullIf ifNull coalesce if multiIf", [SCALAR]),
+    (" ".join([*COMPARISONS, "nullIf ifNull coalesce if multiIf"]), [SCALAR]),
     ("in notIn", [SCALAR - CALENDAR - {"decimal"}, CONSTANT]),
     ("plus minus multiply divide abs negate", [NUMBER]),
     ("intDiv modulo", [INTEGER, CONSTANT]),
@@ -99,11 +100,13 @@ _SIGNATURES: list[tuple[str, list[set[str]]]] = [
 ]
 SAFE = {name: arguments for names, arguments in _SIGNATURES for name in names.split()}
 
+_DECIMAL_BITS = {9: 32, 18: 64, 38: 128, 76: 256}  # by the most digits
+
 _USE_ANOTHER = (
     "Use a function that ends in OrNull, or compute the value in a MATERIALIZED column of the "
     "events table"
 )
-_WIDEN = "Widen the Decimal with toDecimal128 or toDecimal256"
+_WIDEN = "Widen each Decimal in it with toDecimal128 or toDecimal256"
 _SAME_TYPE = "Convert its arguments to one type"
 
 
@@ -111,6 +114,7 @@ _SAME_TYPE = "Convert its arguments to one type"
 class Argument:
     type: Type
     is_constant: bool = False
+    bound: int = 0  # of a Decimal's integer, if it was computed from narrower values
 
     @property
     def name(self) -> str:
@@ -129,17 +133,17 @@ class Argument:
         return int(self.type.arguments[self.name == "Decimal"])
 
     @property
-    def room(self) -> int:
-        """Of a Decimal: the number of digits that always fit in the integer that holds it."""
-        if not isinstance(self.type, Scalar) or self.kind != "decimal":
-            return 0
-        return next(room for room in (9, 18, 38, 76) if int(self.type.arguments[0]) <= room)
+    def bits(self) -> int:
+        """Of the integer that holds a number."""
+        if isinstance(self.type, Scalar) and self.kind == "decimal":
+            digits = int(self.type.arguments[0])
+            return next(bits for most, bits in _DECIMAL_BITS.items() if digits <= most)
+        return int(re.sub(r"\D", "", self.name) or 8)
 
-    @property
-    def digits(self) -> int:
-        """The most that its bytes can hold. A Decimal's type does not bound its values."""
-        bits = re.search(r"\d+", self.name)
-        return self.room + 1 if self.room else len(str(2 ** int(bits[0] if bits else 8)))
+    def largest(self, scale: int) -> int:
+        """The most that this integer can be at a scale. A Decimal's digits do not bound it."""
+        stored = self.bound or 1 << (self.bits - (not self.name.startswith("U")))
+        return int(stored * 10 ** max(scale - self.scale, 0))
 
     @property
     def has_zone(self) -> bool:
@@ -148,11 +152,9 @@ class Argument:
 
 def _fit_one_scale(values: list[Argument]) -> bool:
     """ClickHouse brings numbers to the largest scale, in the widest Decimal, and can overflow."""
-    room, scale = max(own.room for own in values), max(own.scale for own in values)
-    return all(
-        (own.room and own.scale == scale) or own.digits + scale - own.scale <= room
-        for own in values
-    )
+    bits = max(own.bits for own in values if own.kind == "decimal")
+    scale = max(own.scale for own in values)
+    return all(own.largest(scale) <= 1 << (bits - 1) for own in values)
 
 
 def _remedy_for_mixing(values: list[Argument]) -> str:
@@ -179,6 +181,20 @@ class Call:
         )
         return f"{self.function}({', '.join(types)})"
 
+    @property
+    def bound(self) -> int:
+        """The most that its integer can be, if it computes a Decimal. Otherwise 0."""
+        result, name = Argument(self.result), self.function
+        if result.kind != "decimal":
+            return 0
+        if name == "multiply":
+            return math.prod(own.largest(own.scale) for own in self.arguments)
+        if name in ("plus", "minus"):
+            return sum(own.largest(result.scale) for own in self.arguments)
+        if name in ("toDecimal128", "toDecimal256"):
+            return self.arguments[0].largest(result.scale)
+        return 0
+
     def remedy_if_it_can_fail(self) -> str:
         """'' if no value can make it fail."""
         name, arguments = self.function, list(self.arguments)
@@ -192,23 +208,24 @@ class Call:
             return _remedy_for_mixing([*arguments[1::2], arguments[-1]])
         if name in ("ifNull", "coalesce"):
             return _remedy_for_mixing(arguments)
-        if name in (*_COMPARISONS.split(), "nullIf"):
+        if name in (*COMPARISONS, "nullIf"):
             return self._remedy_for_comparing()
-        if name in ("plus", "minus", "multiply", "divide"):
-            # ClickHouse checks narrow Decimals for overflow, and divides only floats by zero.
-            room = max(own.room for own in arguments)
-            if room and not any(own.kind == "float" for own in arguments):
-                return _USE_ANOTHER if name == "divide" else _WIDEN if room <= 18 else ""
-        if name.startswith("toDecimal") and name[-1].isdigit():
-            room = 38 if name == "toDecimal128" else 76
-            gain = Argument(self.result).scale - arguments[0].scale
-            return "" if arguments[0].digits + max(gain, 0) <= room else _USE_ANOTHER
+        result = Argument(self.result)
+        if result.kind == "decimal" and name == "divide":  # only floats can be divided by zero
+            return _USE_ANOTHER
+        if self.bound >= 1 << (result.bits - 1) and result.kind == "decimal":
+            return _WIDEN
+        if name == "toDateTime" and arguments[-1].kind != "text" and len(arguments) > 1:
+            return _USE_ANOTHER  # a scale makes it toDateTime64
         if name == "accurateCastOrNull" and (
-            Argument(self.result).kind not in PLAIN_NUMBER or Argument(self.result).name == "Bool"
+            result.kind not in PLAIN_NUMBER or result.name == "Bool"
         ):
             return _USE_ANOTHER
-        if name in ("intDiv", "modulo") and arguments[1].name not in ("UInt8", "UInt16", "UInt32"):
-            return _USE_ANOTHER
+        if name in ("intDiv", "modulo"):
+            # The least integer cannot be divided by -1, which the divisor becomes in its width.
+            dividend, divisor = arguments
+            is_narrower = divisor.bits < dividend.bits or dividend.name.startswith("U")
+            return "" if divisor.name.startswith("U") and is_narrower else _USE_ANOTHER
         return ""
 
     def _remedy_for_comparing(self) -> str:
