@@ -16,7 +16,8 @@ DAY = date(2026, 3, 10)
 
 
 RAW_TABLE = """CREATE TABLE audience_daily_raw (dte Date, country String, users Nullable(String),
-    sessions Nullable(String), impressions Int64) ENGINE = MergeTree ORDER BY dte"""
+    sessions Nullable(String), impressions Int64, zetasketch_day_rows Int64)
+    ENGINE = MergeTree ORDER BY dte"""
 
 NUMBERS = """SELECT dte, country, hll_count_merge_p15(users), hll_count_merge_p15(sessions),
     sum(impressions) FROM audience GROUP BY ALL ORDER BY ALL"""
@@ -27,10 +28,11 @@ def sketch(count, first=0):
     return f"zetasketch_init_int64(CAST(range({first}, {first} + {count}) AS Array(Int64)), 15)"
 
 
-def stage(db, country, users, sessions="NULL", impressions=1, day=DAY):
+def stage(db, country, users, sessions="NULL", impressions=1, day=DAY, rows=2):
+    """`rows` is the number that the day has in BigQuery."""
     db.run(
         f"INSERT INTO audience_daily_raw SELECT '{day}', '{country}', {users}, {sessions}, "
-        f"{impressions}"
+        f"{impressions}, {rows}"
     )
 
 

@@ -37,6 +37,12 @@ def metadata(sql):
         return database.execute(sql).fetchall()
 
 
+def state_rows(db):
+    """As if BigQuery had exactly the staged rows."""
+    count = db.value("SELECT count() FROM audience_daily_raw")
+    db.run(f"ALTER TABLE audience_daily_raw UPDATE zetasketch_day_rows = {count} WHERE 1")
+
+
 def run_day(**params):
     """What `airflow dags test` does, without the seconds that it takes to start."""
     return dag.test(logical_date=MIDNIGHT, run_conf=params).state
@@ -106,24 +112,28 @@ def test_every_column_and_key_is_kept_although_the_dag_names_none(db, published)
     assert db.rows(NUMBERS) == published
 
 
-def test_a_day_with_new_events_keeps_their_users(db, tmp_path):
-    db.run("CREATE TABLE events (dte Date, id Int64) ENGINE = MergeTree ORDER BY dte")
-    plan = tmp_path / "plan.toml"
-    plan.write_text(
-        f"""{PLAN.read_text()}
-        [events]
-        table = "events"
-        cut_over = {DAY + timedelta(1)}
-        keys = {{ dte = "dte", country = "'DE'" }}
-        ids = {{ users = "id", sessions = "id" }}
-        sums = {{ impressions = "count()" }}"""
-    )
-    stage(db, "DE", sketch(200), sketch(1), 200)
-    migrate_day(plan, MIDNIGHT)
-    db.run(f"INSERT INTO events SELECT '{DAY}', number FROM numbers(300, 600)")
-    stage(db, "DE", sketch(100, 200), sketch(1), 100)
-    assert run_day(replace=True) == "success"
-    assert db.rows(NUMBERS) == [(str(DAY), "DE", 900, 601, 300)]
+def test_a_half_loaded_day_is_refused(db, capfd):
+    stage(db, "DE", sketch(100))
+    assert run_day() == "failed"
+    assert "1 row, where zetasketch_day_rows says 2" in "".join(capfd.readouterr())
+    assert db.tables() == ["audience_daily_raw"]
+
+
+def test_a_source_that_cannot_prove_itself_whole_needs_the_plan_to_vouch_for_it(db, tmp_path):
+    stage(db, "DE", sketch(100), sketch(1))
+    db.run("ALTER TABLE audience_daily_raw DROP COLUMN zetasketch_day_rows")
+    with pytest.raises(AirflowFailException, match="source.complete = true"):
+        migrate_day(PLAN, MIDNIGHT)
+    (tmp_path / "plan.toml").write_text(f"{PLAN.read_text()}complete = true\n")
+    migrate_day(tmp_path / "plan.toml", MIDNIGHT)
+    assert db.rows(NUMBERS) == [(str(DAY), "DE", 100, 1, 1)]
+
+
+def test_the_day_is_that_of_the_plans_time_zone(db, published, tmp_path):
+    (tmp_path / "plan.toml").write_text(f'time_zone = "Asia/Tokyo"\n{PLAN.read_text()}')
+    stage(db, "DE", sketch(7), sketch(1), day=DAY + timedelta(1), rows=1)
+    migrate_day(tmp_path / "plan.toml", MIDNIGHT + timedelta(hours=15))
+    assert db.rows(NUMBERS) == [*published, (str(DAY + timedelta(1)), "DE", 7, 1, 1)]
 
 
 @pytest.mark.parametrize(
@@ -143,6 +153,7 @@ def test_a_bad_day_fails_with_its_cause_and_no_retry(
         db.run("TRUNCATE TABLE audience_daily_raw")
     if users:
         stage(db, "US", users)
+        state_rows(db)
     assert run_day(replace=replace) == "failed"
     assert message in "".join(capfd.readouterr())
     assert db.rows(NUMBERS) == published
@@ -178,6 +189,7 @@ def test_a_task_that_is_told_to_stop_publishes_nothing(db, published, caplog):
                 os.kill(os.getpid(), signal.SIGTERM)
 
     stage(db, "US", sketch(5))
+    state_rows(db)
     caplog.set_level(logging.INFO, log.name)
     log.addHandler(stop := Stop())
     before = signal.getsignal(signal.SIGTERM)
@@ -199,7 +211,7 @@ def test_a_task_that_is_told_to_stop_publishes_nothing(db, published, caplog):
 def test_each_connection_is_a_shard_and_none_may_be_left_out(connect):
     shards = [connect("one"), connect("two")]
     for number in range(8):
-        stage(shards[number % 2], f"C{number}", sketch(10, number), sketch(1))
+        stage(shards[number % 2], f"C{number}", sketch(10, number), sketch(1), rows=8)
     migrate_day(PLAN, MIDNIGHT, ["one", "two"])
     assert sum(shard.value("SELECT count() FROM audience_shard") for shard in shards) == 8
     with pytest.raises(AirflowFailException, match="was made on 2 shards"):

@@ -1,4 +1,4 @@
-"""Runs docs/cutover.md."""
+"""Runs the SQL for new events of docs/by-hand.md."""
 
 import uuid
 
@@ -42,6 +42,28 @@ def test_the_view_counts_returning_users_once_and_they_go_back_as_one_sketch(db)
     assert db.value("SELECT hll_count_merge_p15(users) FROM audience_daily") == 450
     ((_, _, text),) = db.rows(manual.WAY_BACK)
     assert bytes.fromhex(text) == bytes_of(db, sketch_of(450))
+
+
+def test_the_view_counts_an_id_above_the_largest_int64_as_bigquery_holds_it(db):
+    db.run("ALTER TABLE events MODIFY COLUMN user_id Nullable(UInt64)")
+    db.run(manual.VIEW)
+    db.run(f"INSERT INTO events VALUES (0, 1, {2**64 - 1}), (0, 1, 5)")
+    held = f"{CONVERT}_compact(zetasketch_init_int64([-1, 5], 15))"
+    db.run(f"INSERT INTO audience_daily SELECT '2026-03-01', 1, {held}")
+    assert db.rows("SELECT count(), hll_count_merge_p15(users) FROM audience_daily") == [(2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("row", "value"),
+    [
+        (("NUMERIC", "Decimal"), f"toDecimal256('{'9' * 60}', 0)"),
+        (("BIGNUMERIC", "Decimal"), f"toDecimal256('{'9' * 60}', 0)"),
+        (("BIGNUMERIC", "digits as text"), "'none'"),
+    ],
+)
+def test_a_value_that_bigquery_cannot_have_held_is_no_user(engine, row, value):
+    count = f"hll_count_extract_p15({manual.KEYS[row]})"
+    assert engine.value(f"SELECT {count} FROM (SELECT materialize({value}) AS id)") == 0
 
 
 def test_a_function_of_another_k_than_the_column_s_fails(db):

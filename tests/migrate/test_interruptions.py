@@ -81,7 +81,7 @@ def test_a_dead_run_does_not_block_the_next_which_removes_what_it_left(old_and_n
         gate.wait()
         process.kill()
         finished(process)
-    assert (len(db.tables()), db.partitions()) == (3, {})
+    assert (len(db.tables()), db.partitions()) == (4, {})
     assert len(list(tmp_path.glob("zetasketch-migrate-*"))) == 1
     assert finished(old.start(env=environment))[0] == 0
     assert db.tables() == ["t", "t_history", "t_history_days"]

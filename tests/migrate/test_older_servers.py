@@ -16,6 +16,8 @@ from zetasketch_migrate.clickhouse.context import Target, open_context
 from zetasketch_migrate.clickhouse.session import Session, query_error
 from zetasketch_migrate.clickhouse.sql import assignments, literal
 from zetasketch_migrate.clickhouse.types import STRING
+from zetasketch_migrate.commands.recount import recount
+from zetasketch_migrate.commands.remove import remove
 from zetasketch_migrate.commands.run import Options, run
 from zetasketch_migrate.commands.verify import verify
 from zetasketch_migrate.model.days import Selection
@@ -117,9 +119,11 @@ def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(context, 
     parquet(export / "a", rows)
     session = context.target.session
     session.run(manual.EVENTS)
-    (export / "plan.toml").write_text(
-        f'version = 1\ntable = "audience"\nsource.paths = ["."]\n{manual.PLAN}'
-    )
+    text = f'version = 1\ntable = "audience"\nsource.paths = ["."]\n{manual.PLAN}'
+    (export / "plan.toml").write_text(text)
+    with pytest.raises(Refusal, match="bad cut_over"):
+        read_plan(export / "plan.toml")
+    (export / "plan.toml").write_text(text.replace("YYYY-MM-DD", "2026-04-01"))
     plan = read_plan(export / "plan.toml")
     run(context, replace(plan, events=None), Selection())
     assert not any("hll_count" in note for note in run(context, plan, Selection()).notes)
@@ -130,6 +134,15 @@ def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(context, 
         for u in users(n, c)
     )
     session.run(f"INSERT INTO events VALUES {', '.join(events)}")
+    assert verify(context, plan, Selection(), None).differences == []
+
+    recount(context, plan, Selection(until=20260405))
+    remove(context, "audience", Selection.of([20260403]))
+    sums = {"impressions": "countIf(campaign_id > 0)"}
+    changed = replace(plan.events, expressions=replace(plan.events.expressions, sums=sums))
+    plan = replace(plan, events=changed)
+    notes = run(context, plan, Selection(), Options(replace=True)).notes
+    assert "Recounted with the present expressions: 2026-04-01 to 2026-04-09." in notes
     assert verify(context, plan, Selection(), None).differences == []
 
     def answer(query):

@@ -50,9 +50,24 @@ def stage(shard, rows):
 def test_an_export_lands_once_and_each_server_covers_all(sharded, shards, answers_of_one):
     sharded.run_and_verify()
     assert [shard.rows(ANSWERS) for shard in shards] == [answers_of_one] * 2
-    assert [shard.tables() for shard in shards] == [
-        ["t", "t_history", "t_history_days", "t_shard"]
-    ] * 2
+    assert sorted(shard.tables() for shard in shards) == [
+        ["t", "t_history", "t_history_days", "t_shard"],
+        ["t", "t_history", "t_shard"],
+    ]
+
+
+def test_the_shards_aggregate_and_a_reader_needs_only_select(
+    sharded, shards, tmp_path, monkeypatch
+):
+    for shard in shards:
+        shard.run(EVENTS_TABLE)
+    planned(sharded, tmp_path / "plan.toml", EVENTS).run()
+    plan = shards[0].run("EXPLAIN SELECT dte, count() FROM t WHERE dte < '2026-03-20' GROUP BY dte")
+    assert plan.index(b"MergingAggregated") < plan.index(b"Union")
+    monkeypatch.setenv("CLICKHOUSE_PASSWORD", PASSWORD)
+    sharded.into([shard.url_for("auditor") for shard in shards]).verify()
+    shards[1].server.restart()
+    assert shards[1].value("SELECT count() FROM t") == len(ROWS)
 
 
 def test_the_shares_are_even_although_the_rows_have_no_keys(sharded, shards, export):
@@ -143,6 +158,8 @@ def test_a_run_killed_between_the_shards_is_finished_by_the_next(
         process.communicate()
     if moment == b"REPLACE PARTITION":
         assert sorted(len(shard.partitions()) for shard in shards) == [0, 3]
+        assert shards[0].value("SELECT count() FROM t") == 0
+        assert "a run stopped between two shards" in str(sharded.differences())
     sharded.into(sharded.to[::-1]).run_and_verify()
     assert [shard.rows(ANSWERS) for shard in shards] == [answers_of_one] * 2
     assert not any("staging" in name for shard in shards for name in shard.tables())
@@ -151,7 +168,7 @@ def test_a_run_killed_between_the_shards_is_finished_by_the_next(
 def test_a_correction_empties_a_shard_that_has_no_share_of_it(sharded, shards, export):
     sharded.run()
     parquet(export / "a", audience(days=[2], campaigns=[1]))
-    sharded.refuses("2026-03-02 in http")
+    sharded.refuses("2026-03-02: 1 row in the source, and 40")
     sharded.run("--replace")
     sharded.verify("--day", day(2))
     assert shards[0].value("SELECT count() FROM t WHERE dte = '2026-03-02'") == 1
@@ -198,4 +215,5 @@ def test_with_no_cluster_the_plain_name_is_not_given_to_one_shard(server, export
     parquet(export / "a", ROWS)
     with Database(server) as one, Database(server) as two:
         assert "define a cluster" in " ".join(Command(export, [one.url, two.url]).run().split())
-        assert one.tables() == ["t_history", "t_shard"]
+        assert set(one.tables()) - {"t_history_days"} == {"t_history", "t_shard"}
+        assert "has no 't' over all shards" in Command(export, [one.url, two.url]).verify()

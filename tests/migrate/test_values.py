@@ -149,17 +149,21 @@ def test_days_are_utc_whatever_the_zones_of_the_machine_and_the_server(migrate, 
 
 
 @pytest.mark.parametrize(
-    ("days", "kind"), [((20260301, 20260302), "Int64"), (("20260301", "20260302"), "String")]
+    ("days", "stored", "cause"),
+    [
+        ((20260301, 20260302), (20260301, 20260302), "20260399 is not a day"),
+        (("20260301", "20260302"), ("2026-03-01", "2026-03-02"), "'20260399' would not be"),
+    ],
 )
-def test_days_written_as_numbers_stay_two_days_of_their_own_type(migrate, db, export, days, kind):
+def test_an_integer_day_stays_one_and_a_text_becomes_a_date(
+    migrate, db, export, days, stored, cause
+):
     parquet(export / "a", [{"d": own, "s": ONE} for own in days])
     migrate.run_and_verify()
     assert db.partitions() == {"20260301": 1, "20260302": 1}
-    assert db.rows("SELECT d, toTypeName(d) FROM t ORDER BY d") == [
-        (own, f"Nullable({kind})") for own in days
-    ]
+    assert tuple(db.column("SELECT d FROM t ORDER BY d")) == stored
     parquet(export / "a", [{"d": type(days[0])(20260399), "s": ONE}])
-    migrate.refuses("row 1, column 'd': 20260399 is not a day")
+    migrate.refuses(f"row 1, column 'd': {cause}")
 
 
 def test_null_days_and_keys_stay_null_and_can_be_found(migrate, db, export):
