@@ -122,7 +122,7 @@ def test_a_half_loaded_day_is_refused(db, capfd):
 def test_a_source_that_cannot_prove_itself_whole_needs_the_plan_to_vouch_for_it(db, tmp_path):
     stage(db, "DE", sketch(100), sketch(1))
     db.run("ALTER TABLE audience_daily_raw DROP COLUMN zetasketch_day_rows")
-    with pytest.raises(AirflowFailException, match="source.complete = true"):
+    with pytest.raises(AirflowFailException, match=r"source\.complete = true"):
         migrate_day(PLAN, MIDNIGHT)
     (tmp_path / "plan.toml").write_text(f"{PLAN.read_text()}complete = true\n")
     migrate_day(tmp_path / "plan.toml", MIDNIGHT)

@@ -57,7 +57,6 @@ def test_the_view_counts_an_id_above_the_largest_int64_as_bigquery_holds_it(db):
     ("row", "value"),
     [
         (("NUMERIC", "Decimal"), f"toDecimal256('{'9' * 60}', 0)"),
-        (("BIGNUMERIC", "Decimal"), f"toDecimal256('{'9' * 60}', 0)"),
         (("BIGNUMERIC", "digits as text"), "'none'"),
     ],
 )

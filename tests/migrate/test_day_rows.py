@@ -3,12 +3,19 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
 from driving import Command, Database, words
 from engine import ROOT
 from writing import audience, csv_text, day, json_text, parquet
+from zetasketch_migrate.base.errors import Refusal
+from zetasketch_migrate.base.progress import Lines
+from zetasketch_migrate.clickhouse.context import open_context
+from zetasketch_migrate.commands.run import Options, run
+from zetasketch_migrate.model.days import Selection
+from zetasketch_migrate.model.plan import Plan
 
 ROWS = [*audience(campaigns=(1, 2, 3)), audience()[0] | {"dte": None}]
 
@@ -47,6 +54,15 @@ def test_files_that_an_earlier_export_left_are_refused(migrate, export):
         for number in range(files):
             parquet(export / f"part-{number:012}.parquet", rows[number::files])
     migrate.refuses("2026-03-01: 3 rows, where zetasketch_day_rows says 2 or 3.*empty folder")
+
+
+def test_an_unattended_run_needs_the_column_or_the_plans_word(db, export):
+    parquet(export / "a", audience())
+    plan, options = Plan("t", (str(export),)), Options(is_unattended=True)
+    with open_context([db.url], Lines(len), writes=True) as context:
+        with pytest.raises(Refusal, match="half-loaded day"):
+            run(context, plan, Selection(), options)
+        assert len(run(context, replace(plan, is_complete=True), Selection(), options).new) == 3
 
 
 def test_a_day_that_is_wholly_missing_is_listed(migrate, export):

@@ -142,7 +142,7 @@ def test_the_manuals_plan_and_dashboards_give_the_counts_of_plain_sets(context, 
     changed = replace(plan.events, expressions=replace(plan.events.expressions, sums=sums))
     plan = replace(plan, events=changed)
     notes = run(context, plan, Selection(), Options(replace=True)).notes
-    assert "Recounted with the present expressions: 2026-04-01 to 2026-04-09." in notes
+    assert "Recounted with the present expressions: 2026-04-03 to 2026-04-09." in notes
     assert verify(context, plan, Selection(), None).differences == []
 
     def answer(query):

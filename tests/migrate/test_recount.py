@@ -60,6 +60,21 @@ def test_a_late_event_of_a_recounted_day_fails_verify_until_it_is_counted(counte
     counted.verify()
 
 
+def test_a_recount_that_stops_before_its_record_is_still_known_for_one(counted, db, export):
+    entries = []
+
+    def cut(data):
+        entries.extend([data] if b"t_history_days` VALUES" in data else [])
+        if len(entries) == 2:
+            relay.cut()
+
+    with Relay(db, cut) as relay:
+        counted.into(relay.url).refuses("no answer", name="recount")
+    export_day(export, 29, events_of(29, 201))
+    assert "0 published, 1 replaced" in counted.run_and_verify()
+    assert "0 published, 0 replaced, 1 already there" in counted.recount()
+
+
 def test_an_export_replaces_a_recounted_day_and_never_the_other_way(counted, db, export):
     counted.recount()
     export_day(export, 29, events_of(29, 100))

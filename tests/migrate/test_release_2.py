@@ -109,3 +109,11 @@ def test_a_day_of_text_stays_text_and_the_manuals_queries_refuse_it(db, tmp_path
     for query in (manual.TOTALS, manual.ROLLING):
         with pytest.raises(QueryError):
             db.run(query.replace("audience_", "t_"))
+
+
+def test_a_day_that_is_emptied_of_release_2_s_rows_stays_published(db, tmp_path):
+    migrate = restored("dual-run", tmp_path, db)
+    migrate.run("--day", day(27))
+    db.run("ALTER TABLE t_history DROP PARTITION 20260329")
+    migrate.run("--day", day(27))
+    assert shown(db, 29)[0] == 0

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from cut_over_guards import CUT_OVER_GUARDS
 from guards import GUARDS
 from mutants import MUTANTS
 from sql_guards import SQL_GUARDS
@@ -97,7 +98,7 @@ def main(wanted: list[str]) -> None:
     for name, file, old, new in in_c:
         tests = OWN_TESTS.get(Path(file).parts[0], OTHER_TESTS)
         results.append(caught(name, COPY / "src" / file, old, new, partial(first_failure, tests)))
-    for name, file, old, new, tests in GUARDS:
+    for name, file, old, new, tests in GUARDS + CUT_OVER_GUARDS:
         if is_chosen(name):
             path = COPY / "migrate" / "zetasketch_migrate" / file
             results.append(caught(name, path, old, new, partial(first_migration_failure, tests)))
