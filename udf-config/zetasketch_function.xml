@@ -159,6 +159,19 @@
         <command_write_timeout>300000</command_write_timeout>
     </function>
     <function>
+        <name>zetasketch_fault</name>
+        <argument><name>sketch</name><type>Nullable(String)</type></argument>
+        <return_type>UInt64</return_type>
+        <type>executable_pool</type>
+        <command>zetasketch-udf --function zetasketch_fault --format row-binary-with-names-and-types</command>
+        <format>RowBinaryWithNamesAndTypes</format>
+        <send_chunk_header>true</send_chunk_header>
+        <stderr_reaction>throw</stderr_reaction>
+        <deterministic>true</deterministic>
+        <command_read_timeout>300000</command_read_timeout>
+        <command_write_timeout>300000</command_write_timeout>
+    </function>
+    <function>
         <name>zetasketch_merge_partial</name>
         <argument><name>sketches</name><type>Array(Nullable(String))</type></argument>
         <return_type>Nullable(String)</return_type>

@@ -12,6 +12,7 @@ from airflow.providers.clickhousedb.hooks.clickhouse import ClickHouseHook
 from airflow.sdk.exceptions import AirflowFailException, AirflowTaskTerminated
 
 from .base.errors import Refusal
+from .base.interrupts import cancel_work
 from .base.progress import Lines
 from .clickhouse.context import Target, context_of_servers
 from .clickhouse.server import CLIENT_OPTIONS, Server, explained
@@ -37,6 +38,7 @@ def _ended_by_sigterm() -> Iterator[None]:
     """Airflow's own handler lets a task that was cleared or marked failed go on, and publish."""
 
     def end(*_: object) -> None:
+        cancel_work()
         raise AirflowTaskTerminated("stopped; the day is whole or as it was")
 
     before = signal.signal(signal.SIGTERM, end)

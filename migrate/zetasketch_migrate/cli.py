@@ -35,7 +35,7 @@ ENVIRONMENT = """environment:
 def _printed(report: Report, context: Context, options: argparse.Namespace) -> int:
     names_servers = len(context.targets) > 1
     lines = report.dry_run_lines(names_servers=names_servers) if options.dry_run else report.lines()
-    print("\n".join(lines))
+    terminal.show(lines)
     return 0
 
 
@@ -56,13 +56,13 @@ def _remove(context: Context, plan: Plan, options: argparse.Namespace) -> int:
 
 
 def _plan(context: Context, plan: Plan, _: argparse.Namespace) -> int:
-    print("\n".join(plan_lines(plan, scan_afresh(context, plan, Selection()))))
+    terminal.show(plan_lines(plan, scan_afresh(context, plan, Selection())))
     return 0
 
 
 def _verify(context: Context, plan: Plan, options: argparse.Namespace) -> int:
     verdict = verify(context, plan, _days(options), options.totals)
-    print(json_report(verdict) if options.json else "\n".join(text_report(verdict)))
+    terminal.show([json_report(verdict)] if options.json else text_report(verdict))
     return 1 if verdict.differences else 0
 
 
@@ -91,7 +91,7 @@ def _add_days(command: argparse.ArgumentParser) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    top = argparse.ArgumentParser(
+    top = terminal.Parser(
         prog="zetasketch-migrate",
         description="Migrates a table of BigQuery's HLL_COUNT sketches into ClickHouse.",
     )

@@ -1,6 +1,5 @@
 """Migrates a BigQuery export to a temporary folder, and compares the counts."""
 
-import argparse
 import os
 import sys
 import tempfile
@@ -121,7 +120,7 @@ def demo(context: Context, plan: Plan, chosen: str | None) -> Iterator[str]:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(prog="scripts/demo", description=__doc__)
+    parser = terminal.Parser(prog="scripts/demo", description=__doc__)
     parser.add_argument(
         "paths",
         nargs="*",
@@ -141,7 +140,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             tempfile.TemporaryDirectory(prefix="zetasketch-demo-") as folder,
             open_context([folder], terminal.progress(), writes=True) as context,
         ):
-            print("\n".join(demo(context, Plan(TABLE, tuple(paths), csv=csv), options.column)))
+            terminal.show(demo(context, Plan(TABLE, tuple(paths), csv=csv), options.column))
         step = "scripts/migrate run YOUR_EXPORT --table NAME --to TARGET"
         print(f"\nNext: {step if options.paths else 'scripts/demo YOUR_EXPORT'}")
         return 0

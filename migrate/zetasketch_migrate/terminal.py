@@ -3,13 +3,14 @@
 import argparse
 import logging
 import os
-import signal
 import sys
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Iterable
+from typing import NoReturn, TypeVar
 
 from .base.errors import MigrationError
+from .base.interrupts import STATUS, Interruption
 from .base.progress import Bars, Lines, Progress
+from .base.words import printable, without_secrets
 from .model.plan import parse_delimiter
 
 T = TypeVar("T")
@@ -43,6 +44,15 @@ def add_csv_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(without_secrets(printable(message)))
+
+
+def show(lines: Iterable[str]) -> None:
+    print(printable("\n".join(lines)))
+
+
 def progress() -> Progress:
     if sys.stderr.isatty():
         return Bars()
@@ -53,17 +63,20 @@ def exit_status(work: Callable[[], int]) -> int:
     """Runs the work, and turns its failure into one message."""
     logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)
     logging.getLogger("urllib3").setLevel(logging.CRITICAL)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interruption = Interruption()
     try:
         status = work()
         sys.stdout.flush()
         return status
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except BaseException as error:
+        # A library may have turned the interruption into an error of its own.
+        if interruption.has_come:
+            interruption.tell()
+            return STATUS
+        if isinstance(error, BrokenPipeError):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        elif isinstance(error, MigrationError | OSError):
+            print(f"error: {without_secrets(printable(str(error)))}", file=sys.stderr)
+        else:
+            raise
         return 1
-    except (MigrationError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        return 1
-    except KeyboardInterrupt:
-        print("Interrupted. Each day is whole or as it was; run again to go on.", file=sys.stderr)
-        return 130

@@ -20,6 +20,15 @@ ZS_MUST_USE zs_status zs_build_add_held(zs_context *context, int32_t type, unsig
  * larger than it and no larger than the state's. */
 ZS_MUST_USE zs_status zs_state_extent(zs_error *error, zs_bytes start, unsigned k, size_t *size);
 
+/* The numbers are those of the SQL function zetasketch_fault. */
+typedef enum zs_fault {
+    ZS_FAULT_NONE = 0, /* a sound sketch, or no bytes */
+    ZS_FAULT_NO_SKETCH = 1,
+    ZS_FAULT_DAMAGED = 2 /* a sketch that was cut, changed, or encoded too often */
+} zs_fault;
+
+ZS_MUST_USE zs_status zs_value_fault(zs_context *context, zs_bytes value, zs_fault *fault);
+
 /* What the first bytes of a sketch or a state claim. Nothing is checked. */
 typedef struct zs_outline {
     bool is_state; /* if not, the rest is unset */

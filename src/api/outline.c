@@ -9,6 +9,19 @@ zs_status zs_state_extent(zs_error *error, zs_bytes start, unsigned k, size_t *s
     return zs_state_measure(error, start, k, size);
 }
 
+zs_status zs_value_fault(zs_context *context, zs_bytes value, zs_fault *fault) {
+    *fault = ZS_FAULT_NONE;
+    zs_sketch decoded;
+    const zs_status status = zs_sketch_decode(&context->core, &context->sketch, value, &decoded);
+    if (status != ZS_BAD_SKETCH) {
+        return status;
+    }
+    bool was_one = false;
+    ZS_TRY(zs_sketch_was_one(&context->core, &context->sketch, value, &was_one));
+    *fault = was_one ? ZS_FAULT_DAMAGED : ZS_FAULT_NO_SKETCH;
+    return ZS_OK;
+}
+
 zs_status zs_value_outline(zs_context *context, zs_bytes value, zs_outline *outline) {
     static const char *const CONTAINERS[] = {
         [ZS_SMALL] = "SMALL", [ZS_MEDIUM] = "MEDIUM", [ZS_LARGE] = "LARGE"};

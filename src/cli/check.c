@@ -131,10 +131,9 @@ static void check_choices(check_report *report, cli_choices registered, cli_choi
     const char *const path = report->site->xml.text;
     if ((wanted.precisions & ~registered.precisions) != 0) {
         char lacking[CLI_LIST_SIZE];
-        char all[CLI_LIST_SIZE];
-        find(report, path, "no functions for precision %s; " REINSTALL " --precision %s",
-             cli_list_precisions(wanted.precisions & ~registered.precisions, lacking),
-             cli_list_precisions(wanted.precisions | registered.precisions, all));
+        cli_list_precisions(wanted.precisions & ~registered.precisions, lacking);
+        find(report, path, "no functions for precision %s; " REINSTALL " --precision %s", lacking,
+             lacking);
     }
     if (wanted.pool_size != 0 && wanted.pool_size != registered.pool_size) {
         find(report, path, "has another pool size; " REINSTALL " --pool-size %u", wanted.pool_size);

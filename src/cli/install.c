@@ -51,16 +51,19 @@ static void write_choices(FILE *out, cli_choices choices) {
     }
 }
 
-static bool install(FILE *out, const cli_site *site, cli_choices given, zs_error *error) {
+static bool install(FILE *out, const cli_site *site, const cli_options *given, zs_error *error) {
     cli_choices before;
     if (!cli_site_choices(site, &before, error)) {
         return false;
     }
-    const uint32_t kept = before.precisions != 0 ? before.precisions : 1U << CLI_DEFAULT_K;
+    const uint32_t together = before.precisions | given->precisions;
     const cli_choices choices = {
-        .precisions = given.precisions != 0 ? given.precisions : kept,
-        .pool_size = given.pool_size != 0 ? given.pool_size : before.pool_size,
+        .precisions = (together != 0 ? together : 1U << CLI_DEFAULT_K) & ~given->removed,
+        .pool_size = given->pool_size != 0 ? given->pool_size : before.pool_size,
     };
+    if (choices.precisions == 0) {
+        return ZS_FAIL(error, false, "no precision would be left; add another with --precision");
+    }
     if (!write_files(site, choices, error)) {
         return false;
     }
@@ -71,7 +74,7 @@ static bool install(FILE *out, const cli_site *site, cli_choices given, zs_error
     const uint32_t dropped = before.precisions & ~choices.precisions;
     if (dropped != 0) {
         char list[CLI_LIST_SIZE];
-        fprintf(out, "Dropped precision %s: queries and views that use its functions will fail\n",
+        fprintf(out, "Removed precision %s: queries and views that use its functions will fail\n",
                 cli_list_precisions(dropped, list));
     }
     unsigned strays = 0; /* files that are not ours to change, and so are only named */
@@ -83,7 +86,8 @@ static bool install(FILE *out, const cli_site *site, cli_choices given, zs_error
 }
 
 /* Under the lock, any draft that is found belongs to no living install. */
-static bool install_alone(FILE *out, const cli_site *site, cli_choices given, zs_error *error) {
+static bool install_alone(FILE *out, const cli_site *site, const cli_options *given,
+                          zs_error *error) {
     int lock = -1;
     if (!cli_lock_folder(site->config_dir.text, &lock, error)) {
         return false;
@@ -111,9 +115,9 @@ static bool check(FILE *out, const cli_site *site, cli_choices wanted, zs_error 
 
 bool cli_install(FILE *out, const cli_options *options, zs_error *error) {
     cli_site site;
-    const bool done =
-        cli_site_open(options, &site, error) &&
-        (options->check ? check : install_alone)(out, &site, cli_choices_of(options), error);
+    const bool done = cli_site_open(options, &site, error) &&
+                      (options->check ? check(out, &site, cli_choices_of(options), error)
+                                      : install_alone(out, &site, options, error));
     cli_site_close(&site);
     return done;
 }

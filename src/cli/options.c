@@ -16,11 +16,13 @@ enum {
     CONFIG_DIR = 1 << 13,
     SCRIPTS_DIR = 1 << 14,
     CHECK = 1 << 15,
-    POOL_SIZE = 1 << 16
+    POOL_SIZE = 1 << 16,
+    REMOVE = 1 << 17
 };
 
 static const struct option OPTIONS[] = {
     {"precision", required_argument, NULL, PRECISION},
+    {"remove-precision", required_argument, NULL, REMOVE},
     {"pool-size", required_argument, NULL, POOL_SIZE},
     {"compact", no_argument, NULL, COMPACT},
     {"function", required_argument, NULL, FUNCTION},
@@ -40,7 +42,8 @@ static const struct {
 } COMMANDS[] = {
     [CLI_SERVE] = {"the worker", PRECISION | COMPACT | FUNCTION | FORMAT},
     [CLI_CONFIG] = {"config", PRECISION | POOL_SIZE},
-    [CLI_INSTALL] = {"install", PRECISION | POOL_SIZE | ROOT | CONFIG_DIR | SCRIPTS_DIR | CHECK},
+    [CLI_INSTALL] = {"install",
+                     PRECISION | REMOVE | POOL_SIZE | ROOT | CONFIG_DIR | SCRIPTS_DIR | CHECK},
     [CLI_INSPECT] = {"inspect", PRECISION},
     [CLI_SQL] = {"sql", PRECISION},
     [CLI_DIGEST_SQL] = {"digest-sql", 0},
@@ -105,6 +108,8 @@ static bool apply(int option, cli_options *options, zs_error *error) {
     switch (option) {
     case PRECISION:
         return parse_precisions(optarg, &options->precisions, error);
+    case REMOVE:
+        return parse_precisions(optarg, &options->removed, error);
     case POOL_SIZE:
         return parse_pool_size(optarg, &options->pool_size, error);
     case FORMAT:
@@ -147,6 +152,11 @@ static bool parse_words(char **words, cli_options *options, zs_error *error) {
         if ((options->precisions & (options->precisions - 1)) != 0) {
             return ZS_FAIL(error, false, "a value has one precision; give --precision one number");
         }
+    }
+    if (options->removed != 0 && (options->check || (options->removed & options->precisions))) {
+        return ZS_FAIL(
+            error, false,
+            "--remove-precision goes neither with --check, nor with the same --precision");
     }
     return *words == NULL || ZS_FAIL(error, false, "unexpected argument '%s'; see --help", *words);
 }

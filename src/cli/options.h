@@ -28,6 +28,7 @@ typedef enum cli_command {
 typedef struct cli_options {
     cli_command command;
     uint32_t precisions; /* bit K is set for each one given; 0 if none was */
+    uint32_t removed;    /* the same, of --remove-precision */
     unsigned pool_size;  /* 0 if not given */
     bool compact;
     const char *function;

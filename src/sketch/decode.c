@@ -121,3 +121,18 @@ zs_status zs_sketch_decode(zs_core *core, zs_sketch_buffers *buffers, zs_bytes v
     }
     return status;
 }
+
+zs_status zs_sketch_was_one(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
+                            bool *was_one) {
+    *was_one = zs_starts_as_sketch(value) || zs_text_layers(core->kernels, value) > 0;
+    if (*was_one) {
+        return ZS_OK;
+    }
+    /* Another writer may order the fields differently. */
+    Zs__Wire__Sketch *message = NULL;
+    ZS_TRY(zs_text_decode(core, &buffers->binary, &value));
+    const zs_status status = zs_envelope_unpack(core, &buffers->arena, value, &message);
+    *was_one =
+        status == ZS_OK && message->aggregator_type == ZS_AGGREGATOR_HLL && message->n_payload > 0;
+    return status == ZS_BAD_SKETCH ? ZS_OK : status;
+}

@@ -31,6 +31,10 @@ typedef struct zs_sketch_buffers {
 ZS_MUST_USE zs_status zs_sketch_decode(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
                                        zs_sketch *sketch);
 
+/* For a value that does not decode: whether it was once a sketch, and is not just other data. */
+ZS_MUST_USE zs_status zs_sketch_was_one(zs_core *core, zs_sketch_buffers *buffers, zs_bytes value,
+                                        bool *was_one);
+
 /* Writes the bytes that Google's library would. Entries must be settled (hll/entries.h). */
 ZS_MUST_USE zs_status zs_sketch_encode(zs_core *core, zs_sketch_buffers *buffers,
                                        const zs_sketch *sketch, zs_bytes *encoded);

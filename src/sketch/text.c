@@ -58,9 +58,23 @@ zs_status zs_text_decode(zs_core *core, zs_buffer *binary, zs_bytes *value) {
     return ZS_OK;
 }
 
+/* Fewer would not do: the base64 of the first field alone is "CHA", with which words begin. */
+bool zs_starts_as_sketch(zs_bytes bytes) {
+    static const uint8_t TYPE_112_THEN_NUM_VALUES[] = {0x08, 0x70, 0x10};
+    static const uint8_t ENCODING_VERSION_2[] = {0x18, 0x02};
+    size_t at = sizeof TYPE_112_THEN_NUM_VALUES;
+    if (bytes.size < at || memcmp(bytes.data, TYPE_112_THEN_NUM_VALUES, at) != 0) {
+        return false;
+    }
+    while (at < bytes.size && bytes.data[at] >= 0x80) {
+        at++;
+    }
+    at++;
+    return bytes.size >= at + sizeof ENCODING_VERSION_2 &&
+           memcmp(bytes.data + at, ENCODING_VERSION_2, sizeof ENCODING_VERSION_2) == 0;
+}
+
 unsigned zs_text_layers(const zs_kernels *kernels, zs_bytes value) {
-    /* The first field of every sketch that BigQuery writes: aggregator type 112. */
-    static const uint8_t SKETCH_START[] = {0x08, 0x70};
     enum {
         START_SIZE = 64, /* of each layer, which is enough to leave bytes after the last */
         MAX_LAYERS = 3
@@ -73,8 +87,7 @@ unsigned zs_text_layers(const zs_kernels *kernels, zs_bytes value) {
         if (!from_text(kernels, text, decoded[layer], &start.size)) {
             break;
         }
-        if (start.size >= sizeof SKETCH_START &&
-            memcmp(start.data, SKETCH_START, sizeof SKETCH_START) == 0) {
+        if (zs_starts_as_sketch(start)) {
             return layer + 1;
         }
     }

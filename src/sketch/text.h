@@ -9,6 +9,9 @@
  * No raw sketch can pass for text: each holds the byte 0x82 of its payload's tag. */
 ZS_MUST_USE zs_status zs_text_decode(zs_core *core, zs_buffer *binary, zs_bytes *value);
 
+/* Whether raw bytes start with the three fields that BigQuery writes first. */
+bool zs_starts_as_sketch(zs_bytes bytes);
+
 /* How many times, up to 3, the value's start must be decoded until it starts as a sketch does.
  * 0 if it never does. */
 unsigned zs_text_layers(const zs_kernels *kernels, zs_bytes value);

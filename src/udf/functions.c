@@ -200,6 +200,13 @@ static const udf_function FUNCTIONS[] = {
         .handler = udf_audit,
     },
     {
+        .name = "zetasketch_fault",
+        .summary = "0 for a sound sketch, 1 for a value that is none, and 2 for a damaged one",
+        .parameters = {&SKETCH},
+        .return_type = "UInt64",
+        .handler = udf_fault,
+    },
+    {
         .name = "zetasketch_merge_partial",
         .summary = "HLL_COUNT.MERGE_PARTIAL",
         .parameters = {&SKETCHES},

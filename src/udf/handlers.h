@@ -10,6 +10,7 @@ udf_handler udf_error;
 udf_handler udf_info;
 udf_handler udf_extract;
 udf_handler udf_audit;
+udf_handler udf_fault;
 
 /* Of one state: state_handlers.c */
 udf_handler udf_count;

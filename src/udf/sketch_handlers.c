@@ -1,3 +1,4 @@
+#include "api/internal.h"
 #include "base/bytes.h"
 #include "udf/handlers.h"
 #include "udf/worker.h"
@@ -116,4 +117,14 @@ udf_status udf_audit(udf_worker *worker) {
     row = zs_store(row, audit.state_size, 4);
     udf_end_row(&worker->output, zs_store(row, audit.digest, 8));
     return UDF_OK;
+}
+
+udf_status udf_fault(udf_worker *worker) {
+    udf_value value;
+    UDF_TRY(udf_read_value(&worker->input, &worker->arguments[0], &value));
+    zs_fault fault = ZS_FAULT_NONE;
+    if (zs_value_fault(worker->context, value.bytes, &fault) != ZS_OK) {
+        return udf_refuse_value(worker, value.bytes);
+    }
+    return udf_write_uint64(&worker->output, fault);
 }

@@ -131,6 +131,7 @@ CASES = [
     reader("extract, skewed", "zetasketch_extract", sketches("skewed"), 128000),
     reader("extract, dense", "zetasketch_extract", sketches("dense"), 8192),
     reader("info, skewed", "zetasketch_info", sketches("skewed"), 128000),
+    reader("fault, skewed", "zetasketch_fault", sketches("skewed"), 128000),
     reader("error, skewed", "zetasketch_error_p15", sketches("skewed"), 128000),
     builder("init, 1–50 integers", INIT, id_arrays(1, 50), 131072, 2048),
     builder("init, 100–15,000 integers", INIT, id_arrays(100, 15000), 1024, 256),

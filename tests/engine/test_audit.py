@@ -1,5 +1,6 @@
 """The digest that the binary gives a sketch is the one that plain SQL gives its stored state."""
 
+import base64
 import subprocess
 
 import pytest
@@ -61,3 +62,23 @@ def test_the_audit_gives_the_converters_cause_for_each_damaged_sketch(engine):
 
 def test_the_audit_refuses_a_k_that_no_state_has(engine):
     fails(engine, "SELECT zetasketch_audit(materialize(11), '')", "from 12 to 20")
+
+
+def test_a_damaged_sketch_is_told_from_a_value_that_is_none(engine):
+    text = base64.b64encode(DENSE)
+    backwards = formats.message(dict(reversed((formats.fields(ONE) | {3: 1}).items())))
+    expected = {
+        0: [b"", ONE, text, DENSE.hex().encode()],
+        1: [b"CHANNEL", b"CHAIR", b"0870", b"117000", b"\x08\x70", b"http://a.example", bytes(32)],
+        2: [
+            *(
+                whole[:size]
+                for whole in (DENSE, text, DENSE.hex().encode())
+                for size in range(16, 21)
+            ),
+            base64.b64encode(text),
+            backwards,
+        ],
+    }
+    for code, values in expected.items():
+        assert each(engine, "toUInt8(zetasketch_fault(s))", values) == [code] * len(values)

@@ -118,15 +118,15 @@ def test_an_upgrade_keeps_the_pool_size_until_another_is_given(bare):
         return [f.findtext("pool_size") for f in ElementTree.parse(bare.xml).getroot()]
 
     bare.install("--pool-size", "64")
-    assert "(precision 14, pool size 64)" in bare.install("--precision", "14")
+    assert "(precision 14,15, pool size 64)" in bare.install("--precision", "14")
     assert set(sizes()) == {"64"}
-    assert bare.install("--check").endswith("for precision 14, pool size 64\n")
+    assert bare.install("--check").endswith("for precision 14,15, pool size 64\n")
     assert bare.findings("--pool-size", "8") == [
         f"{bare.xml}: has another pool size; run zetasketch-udf install --pool-size 8"
     ]
     bare.install("--pool-size", "8")
     assert set(sizes()) == {"8"}
-    printed = [BINARY, "config", "--precision", "14", "--pool-size", "8"]
+    printed = [BINARY, "config", "--precision", "14,15", "--pool-size", "8"]
     assert bare.xml.read_bytes() == subprocess.check_output(printed)
 
 
@@ -190,8 +190,12 @@ def test_precisions_registered_under_another_file_name_are_kept(bare):
     assert bare.xml.read_text() == config_of(BINARY, [14])
 
 
-def test_a_precision_that_is_left_out_is_dropped_aloud(server):
-    assert "Dropped precision 15" in server.install("--precision", "14")
+def test_a_precision_is_added_and_is_removed_only_when_asked(server):
+    assert "Removed" not in server.install("--precision", "14")
+    assert server.xml.read_text() == config_of(BINARY, [14, 15])
+    assert "Removed precision 15" in server.install("--remove-precision", "15")
+    for options in (["14"], ["12", "--check"], ["12", "--precision", "12"]):
+        assert install("--root", server.root, "--remove-precision", *options).returncode != 0
     assert server.xml.read_text() == config_of(BINARY, [14])
 
 
@@ -397,7 +401,7 @@ def test_check_finds_xml_that_is_cut_short_or_unsigned(server, kept):
 
 def test_check_finds_a_precision_that_is_not_registered(server):
     assert server.findings("--precision", "12") == [
-        f"{server.xml}: no functions for precision 12; run zetasketch-udf install --precision 12,15"
+        f"{server.xml}: no functions for precision 12; run zetasketch-udf install --precision 12"
     ]
 
 

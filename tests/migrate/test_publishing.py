@@ -156,7 +156,13 @@ def test_someone_elses_table_is_not_touched(migrate, db, export, name):
 
 
 def test_a_table_that_is_only_named_like_a_staging_table_is_not_dropped(published, db):
-    mark = {"zetasketch_migrate": 1, "role": "staging", "name": "other", "days": [20260301]}
+    mark = {
+        "zetasketch_migrate": 1,
+        "role": "staging",
+        "of": "t",
+        "name": "other",
+        "days": [20260301],
+    }
     for name, comment in (("t_staging_1_ab", ""), ("t_staging_1_cd", json.dumps(mark))):
         db.run(f"CREATE TABLE {name} (n Int8) ENGINE = Log COMMENT '{comment}'")
     published.run()
@@ -240,6 +246,7 @@ def test_a_folder_is_a_target(export, tmp_path):
     migrate.refuses("has no migrated table", name="verify")
     migrate.run_and_verify()
     parquet(export / "a", audience(campaigns=[3]))
+    assert "EXCHANGE TABLES" in migrate.run("--replace", "--dry-run")
     assert "3 replaced" in migrate.run("--replace")
     migrate.verify()
     migrate.into(export).refuses("holds something other than a database")

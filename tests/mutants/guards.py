@@ -41,7 +41,7 @@ GUARDS = [
      "self._check(shard, batch, share)", "pass", "converted_wrongly or changes_under"),
     ("promise 3: a folder is published in place", "target/load/publishing.py",
      "if shard.target.folder:\n            self._exchange",
-     "if False:\n            self._exchange", "killed and folder"),
+     "if False:\n            self._exchange", "folder_is_a_target"),
     ("promise 4: no need of --replace", "commands/run.py",
      "if conflicts and not replace:", "if False:", "only_some_of_its_files"),
     ("promise 4: older runs go on", "target/load/claim.py",

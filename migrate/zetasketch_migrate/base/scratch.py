@@ -1,5 +1,6 @@
 """A run's temporary folder."""
 
+import errno
 import fcntl
 import os
 import shutil
@@ -7,6 +8,9 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from .errors import MigrationError
+from .interrupts import ending_with
 
 PREFIX = "zetasketch-migrate-"
 LOCK = "in-use"
@@ -21,13 +25,34 @@ def _remove_abandoned() -> None:
                 shutil.rmtree(lock.parent)
 
 
+def disk_is_full(folder: Path) -> MigrationError:
+    remedy = (
+        ", or set TMPDIR to a folder with more" if folder == Path(tempfile.gettempdir()) else ""
+    )
+    return MigrationError(f"there is no space left in {folder}; make room{remedy}")
+
+
+@contextmanager
+def _naming_a_full_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        raise disk_is_full(Path(tempfile.gettempdir())) from None
+
+
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     _remove_abandoned()
-    with tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as name:
+    with (
+        _naming_a_full_disk(),
+        tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as name,
+    ):
         folder = Path(name).resolve()
         # The lock gets its name only once it is held, or another run could take it first.
         with (folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             (folder / "lock").rename(folder / LOCK)
-            yield folder
+            with ending_with(lambda: shutil.rmtree(folder, ignore_errors=True)):
+                yield folder

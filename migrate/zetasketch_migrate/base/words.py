@@ -1,5 +1,6 @@
 """Small pieces of messages and reports."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Sequence
 
@@ -13,6 +14,17 @@ def shown(text: str, widest: int = 60) -> str:
     """A user's text, fit for one line of a terminal."""
     text = "".join(letter if letter.isprintable() else "?" for letter in text)
     return text if len(text) <= widest else text[: widest - 3] + "..."
+
+
+def printable(text: str) -> str:
+    """With no character that a terminal would obey or cannot be sent, as a file's name may have."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
+
+
+def without_secrets(text: str) -> str:
+    """Hides the password of any URL in a message."""
+    text = re.sub(r"(://[^/\s:@]*):\S*@", r"\1:***@", text)
+    return re.sub(r"(?i)([?&]password=)\S+", r"\1***", text)
 
 
 def quoted(name: str) -> str:

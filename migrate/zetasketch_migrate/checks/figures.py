@@ -6,7 +6,7 @@ So a view, the live table, a roll-up and the raw events can be compared, on any 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
 from ..base.words import plural, quoted
@@ -17,7 +17,7 @@ from ..clickhouse.types import Scalar, plain
 from ..model.days import Day, Selection
 from ..model.events import shown_sum_type
 from ..model.layout import Layout, SketchColumn, ValueColumn
-from ..scan.checksums import EXACT, sum_text
+from ..scan.checksums import EXACT, read_sum, sum_text
 from ..scan.hashes import row_hash, value_hash
 from ..scan.rows import DAY, value
 
@@ -180,7 +180,7 @@ def _by_day(shape: Shape, rows: str) -> str:
 
 
 def _added(by_part: list[list[str]]) -> list[Decimal]:
-    return [reduce(EXACT.add, map(Decimal, texts)) for texts in zip(*by_part, strict=True)]
+    return [read_sum(" ".join(texts)) for texts in zip(*by_part, strict=True)]
 
 
 class Side:

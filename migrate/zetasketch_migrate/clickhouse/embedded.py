@@ -1,7 +1,11 @@
 """ClickHouse in this process, with the functions registered. A process has one at a time."""
 
 import os
-from collections.abc import Iterator
+import re
+import shutil
+import signal
+import sys
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -9,9 +13,10 @@ from typing import Any
 from urllib.parse import quote
 
 from ..base import binary
-from ..base.errors import QueryError, Refusal
+from ..base.errors import MigrationError, Refusal
+from ..base.interrupts import cancelling_with, ending_with
 from ..base.progress import Watch
-from ..base.scratch import PREFIX
+from ..base.scratch import PREFIX, disk_is_full
 from .session import Session, query_error
 from .sql import assignments, literal
 
@@ -29,11 +34,24 @@ def _last_binary_error(connection: Any) -> str:
     return bytes(found.bytes()).decode()
 
 
+def _end_workers() -> None:
+    """A cancelled query no longer reads its UDF's reply, but goes on sending. Each would then wait
+    for the other until a timeout."""
+    for children in Path("/proc/self/task").glob("*/children"):
+        with suppress(OSError):
+            for child in children.read_text().split():
+                with suppress(OSError):
+                    if Path(f"/proc/{child}/exe").resolve() == binary.path():
+                        os.kill(int(child), signal.SIGKILL)
+
+
 class Embedded(Session):
     place = "embedded"
 
-    def __init__(self, address: str, threads: ThreadPoolExecutor) -> None:
+    def __init__(self, address: str, folders: Sequence[Path], threads: ThreadPoolExecutor) -> None:
+        """`folders` are those that it writes in."""
         self._address = address
+        self._folders = folders
         self._threads = threads
 
     def connect(self) -> Any:
@@ -55,6 +73,9 @@ class Embedded(Session):
             except UnicodeDecodeError as error:  # the message quotes a binary value
                 raise query_error(error.object.decode(errors="replace")) from None
             except RuntimeError as error:
+                if re.search(r"No space left on device|\(NOT_ENOUGH_SPACE\)", str(error)):
+                    fullest = min(self._folders, key=lambda own: shutil.disk_usage(own).free)
+                    raise disk_is_full(fullest) from None
                 raise query_error(str(error) or _last_binary_error(connection)) from None
 
     def fetch(self, sql: str, output_format: str, watch: Watch | None = None) -> bytes:
@@ -77,8 +98,9 @@ class Embedded(Session):
         self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")
 
     def cancel_queries(self) -> None:
-        with suppress(QueryError):  # ClickHouse 26.12 calls it an error that none is running
+        with suppress(MigrationError):  # ClickHouse 26.12 calls it an error that none is running
             self._query("KILL QUERY WHERE query NOT LIKE 'KILL%' ASYNC", "Null", None)
+        _end_workers()
 
 
 @contextmanager
@@ -94,7 +116,9 @@ def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     folder = database or scratch / "database"
     with ThreadPoolExecutor(2 * MOST_THREADS) as threads:
-        session = Embedded(f"{folder}?udf_path={quote(str(scripts))}", threads)
+        # ClickHouse's readers of Delta and Iceberg tables see only what is under user_files_path.
+        address = f"{folder}?udf_path={quote(str(scripts))}&user_files_path=/"
+        session = Embedded(address, [scratch.parent, database or scratch.parent], threads)
         try:
             keeper = session.connect()  # the engine lives as long as any connection
         except RuntimeError as error:
@@ -102,11 +126,12 @@ def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
                 f"cannot open the database in {folder}: {query_error(str(error))}. A folder "
                 "serves one program at a time, so close any other that has it open"
             ) from None
-        with closing(keeper):
+        with closing(keeper), cancelling_with(session.cancel_queries), ending_with(_end_workers):
             try:
                 yield session.using({"max_threads": min(os.cpu_count() or 1, MOST_THREADS)})
             finally:
-                session.cancel_queries()
+                if sys.exception():
+                    session.cancel_queries()
                 threads.shutdown(cancel_futures=True)
                 # ClickHouse keeps a copy of each run's XML, under the name of its scratch folder.
                 for copy in folder.glob(f"preprocessed_configs/*{PREFIX}*"):

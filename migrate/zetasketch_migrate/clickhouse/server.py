@@ -1,9 +1,10 @@
 """A ClickHouse server over HTTP."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, cast
@@ -12,7 +13,7 @@ from urllib.parse import unquote, urlsplit
 from ..base.errors import Denied, MigrationError, Refusal
 from ..base.progress import Watch
 from ..base.words import listed
-from .session import Session, query_error
+from .session import Session, not_clickhouse, query_error
 from .settings import BINDING
 from .sql import literal
 
@@ -171,20 +172,48 @@ class Server(Session):
             self._client.raw_insert(table, None, pieces, self._sent_settings, "Native", "lz4")
 
 
+def _check_environment(address: Address) -> None:
+    """No message quotes a value, since a proxy's address may hold a password too."""
+    from urllib3.util import parse_url
+
+    for name, text in (("CLICKHOUSE_PASSWORD", _password()), ("the user's name", address.user)):
+        if re.search(r"[\udc80-\udcff]", text):
+            raise Refusal(f"{name} is not UTF-8; set it again from a terminal that uses UTF-8")
+    variable = "https_proxy" if address.secure else "http_proxy"
+    for name in (variable, variable.upper()):
+        try:
+            parse_url(os.environ.get(name, ""))
+        except ValueError:
+            raise Refusal(
+                f"{name} is not of the form http://[user:password@]host:port; mend or unset it"
+            ) from None
+
+
+def _password() -> str:
+    return os.environ.get("CLICKHOUSE_PASSWORD", "")
+
+
 @contextmanager
 def server(address: Address) -> Iterator[Server]:
     import clickhouse_connect  # a run to a folder need not wait for it
 
-    with explained(str(address)):
-        client = clickhouse_connect.get_client(
-            interface="https" if address.secure else "http",
-            host=address.url_host,
-            port=address.port,
-            username=address.user,
-            password=os.environ.get("CLICKHOUSE_PASSWORD", ""),
-            ca_cert=os.environ.get("CLICKHOUSE_CA_CERT"),
-            client_name="zetasketch-migrate",
-            **CLIENT_OPTIONS,
-        )
-    with closing(client):
-        yield Server(client, str(address))
+    _check_environment(address)
+    with ExitStack() as stack:
+        try:
+            with explained(str(address)):
+                client = clickhouse_connect.get_client(
+                    interface="https" if address.secure else "http",
+                    host=address.url_host,
+                    port=address.port,
+                    username=address.user,
+                    password=_password(),
+                    ca_cert=os.environ.get("CLICKHOUSE_CA_CERT"),
+                    client_name="zetasketch-migrate",
+                    **CLIENT_OPTIONS,
+                )
+            session = Server(stack.enter_context(closing(client)), str(address))
+        except (MigrationError, OSError):
+            raise
+        except Exception:  # the client fails in many ways on an answer that it cannot parse
+            raise not_clickhouse(str(address)) from None
+        yield session

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Self
 
-from ..base.errors import QueryError
+from ..base.errors import MigrationError, QueryError
 from ..base.progress import Watch
 from .settings import BINDING, PREFERRED
 from .sql import Settings
@@ -22,6 +22,13 @@ def query_error(text: str) -> QueryError:
     text = re.sub(noise, "", text.partition("server response: ")[2] or text)
     text = re.split(r"[.:]? In scope |: while executing '", text)[0]  # these quote the statement
     return QueryError(text.strip().removesuffix("."), names[-1] if names else "")
+
+
+def not_clickhouse(place: str) -> MigrationError:
+    return MigrationError(
+        f"the answer from {place} is not ClickHouse's. Check the address, and any proxy or "
+        "gateway on the way, which may have sent a page of its own"
+    )
 
 
 class Session(ABC):
@@ -53,8 +60,13 @@ class Session(ABC):
     def rows(self, sql: str, watch: Watch | None = None) -> list[list[Any]]:
         """For small results. A read-only user may get large integers as text, so call int()."""
         text = self.fetch(sql, "JSONCompactEachRow", watch).decode(errors="replace")
-        return [json.loads(line) for line in text.split("\n") if line]
+        try:
+            return [json.loads(line) for line in text.split("\n") if line]
+        except ValueError:
+            raise not_clickhouse(self.place) from None
 
     def value(self, sql: str) -> Any:
-        ((value,),) = self.rows(sql)
-        return value
+        match self.rows(sql):
+            case [[value]]:
+                return value
+        raise not_clickhouse(self.place)

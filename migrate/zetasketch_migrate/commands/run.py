@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..base.errors import Refusal
+from ..base.errors import MigrationError, Refusal
 from ..base.words import indented, plural, quoted
 from ..checks.shortfall import check_source_is_whole, check_upgrade
 from ..clickhouse.context import Context
@@ -23,6 +23,7 @@ from ..target.preflight import check_replaceable
 from ..target.record import Origin, Published
 from ..target.setup import Setup
 from ..target.shards import Shards
+from ..target.unused import drop_unused, is_unused
 from .recount import recount_outdated
 
 
@@ -98,11 +99,32 @@ def _conflicts(shards: Shards, scan: Scan, published: Published) -> dict[Day, st
     return conflicts
 
 
-def _load(shards: Shards, setup: Setup, scan: Scan, outcome: Outcome, replace: bool) -> None:
+def _check_is_the_latest(days: set[Day], published: Published, began: int) -> None:
+    """This run has read its source before those days changed, so its rows may be the older ones."""
+    entries = published.entries | published.removals
+    if later := [
+        day
+        for day in days & entries.keys()
+        if entries[day].published > began and entries[day].origin != Origin.RECOUNTED
+    ]:
+        raise MigrationError(
+            f"another run has changed {days_text(later)} since this one began, so no day was "
+            "changed. If this source is the right one, run again"
+        )
+
+
+def _load(
+    shards: Shards, setup: Setup, scan: Scan, outcome: Outcome, *, replace: bool, began: int
+) -> None:
     with claim(shards, scan.days) as own:
+        if not shards.dry_run:
+            shards.check_layout_is(scan.layout)
         publisher = Publisher(setup.views, own, Origin.EXPORTED)
         before = publisher.before
         conflicts = _conflicts(shards, scan, before)
+        _check_is_the_latest(
+            conflicts.keys() | (scan.days.keys() - before.entries.keys()), before, began
+        )
         if conflicts and not replace:
             listing = [f"{day_text(day)}: {cause}" for day, cause in sorted(conflicts.items())]
             raise Refusal(
@@ -150,8 +172,13 @@ def run(context: Context, plan: Plan, days: Selection, options: Options | None =
     shards = Shards(context, plan.table, dry_run=options.dry_run)
     shards.check_writable()
     layout, scan = shards.layout(), None
+    began = shards.first.now()
     if plan.has_source:
-        scan = _scan(context, plan, layout, days, options.is_trial)
+        # A first run that failed has left only empty tables, and the export may have been mended.
+        is_open = layout is None or is_unused(shards, layout)
+        scan = _scan(context, plan, None if is_open else layout, days, options.is_trial)
+        if layout and layout != scan.layout:
+            drop_unused(shards, layout)
         layout = scan.layout
     elif layout:
         check_plan_fits_table(plan, layout)
@@ -177,7 +204,7 @@ def run(context: Context, plan: Plan, days: Selection, options: Options | None =
     shards.create(layout)
     outcome = Outcome(layout, scan, notes=setup.apply(), statements=shards.statements)
     if scan and scan.days:
-        _load(shards, setup, scan, outcome, options.replace)
+        _load(shards, setup, scan, outcome, replace=options.replace, began=began)
     views.upgrade()
     if left:
         outcome.notes.append(f"Not over, and so left to the events: {days_text(left)}.")

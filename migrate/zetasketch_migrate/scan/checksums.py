@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import reduce
 from typing import Any
 
 from ..base import binary
@@ -93,9 +94,26 @@ def summed(layout: Layout) -> list[ValueColumn]:
     return [column for column in layout.values if column.is_metric and column.name != layout.day]
 
 
+def _sum_in_halves(integer: str, scale: int) -> str:
+    """No type is wider than 256 bits, so its high and low digits are summed apart."""
+    high = f"toInt256(intDiv({integer}, toUInt128('{10**38}')))"
+    low = f"toInt256({integer}) - {high} * toInt256('{10**38}')"
+    terms = f"toString(sum({high})), 'e{38 - scale} ', toString(sum({low})), 'e{-scale}'"
+    return f"ifNull(concat({terms}), '0')"
+
+
+def read_sum(text: str) -> Decimal:
+    """What sum_text() gives: one number, or several to be added."""
+    return reduce(EXACT.add, map(Decimal, text.split()))
+
+
 def sum_text(column: ValueColumn, at: int) -> str:
     """In a wider type, since ClickHouse lets a sum wrap."""
     match column.type:
+        case Scalar(name="Decimal", arguments=(digits, scale)) if int(digits) > 38:
+            return _sum_in_halves(f"reinterpretAsInt256({value(at)})", int(scale))
+        case Scalar(name="Int256" | "UInt256"):
+            return _sum_in_halves(value(at), 0)
         case Scalar(name="Decimal", arguments=(_, scale)):
             total = f"sum(toDecimal256({value(at)}, {scale}))"
         case Scalar(name="Float32" | "Float64"):
@@ -117,7 +135,7 @@ def _checksum(
     layout: Layout, rows: Any, digest: Any, columns: list[Any], sums: list[str]
 ) -> Checksum:
     by_name = {
-        column.name: Decimal(text) for column, text in zip(summed(layout), sums, strict=False)
+        column.name: read_sum(text) for column, text in zip(summed(layout), sums, strict=False)
     }
     return Checksum(int(rows), int(digest), tuple(map(int, columns)), by_name)
 

@@ -6,7 +6,7 @@ whether the publishing took place.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -36,6 +36,7 @@ class Entry:
     checksum_before: str = ""  # on shards, unless the day was already torn
     expressions: str = ""  # for a recount, their digest
     events: int = 0  # for a recount, their number
+    published: int = 0  # when its run began to change the day, in microseconds too
 
 
 def checksum_text(checksum: Checksum) -> str:
@@ -47,6 +48,7 @@ class Published:
     entries: dict[Day, Entry]  # of the days that are published
     # The days that a run has changed on only some of the shards. No view shows their history.
     torn: frozenset[Day] = frozenset()
+    removals: dict[Day, Entry] = field(default_factory=dict)
 
     def of(self, origin: Origin) -> set[Day]:
         return {day for day, entry in self.entries.items() if entry.origin == origin}
@@ -61,6 +63,7 @@ _COLUMNS = """(
     checksum_before String,
     expressions String,
     events UInt64,
+    published DateTime64(6, 'UTC'),
     history String
 )"""
 
@@ -88,12 +91,12 @@ class Record:
         shard.sync(name)
         found = shard.session.rows(
             "SELECT day, origin, toUnixTimestamp64Micro(time), is_done, checksum, checksum_before, "
-            f"expressions, events FROM {shard.tables.sql(name)} "
-            f"WHERE history = {literal(self._identity)}"
+            f"expressions, events, toUnixTimestamp64Micro(published) "
+            f"FROM {shard.tables.sql(name)} WHERE history = {literal(self._identity)}"
         )
         return [
-            Entry(day, Origin(origin), int(time), is_done, after, before, expressions, int(events))
-            for day, origin, time, is_done, after, before, expressions, events in found
+            Entry(day, Origin(origin), int(time), done, after, before, digest, int(events), int(at))
+            for day, origin, time, done, after, before, digest, events, at in found
         ]
 
     def _resolved(self) -> tuple[Published, list[Entry]]:
@@ -114,7 +117,8 @@ class Record:
                     torn.add(day)
         done = {entry.day: entry for entry in [*every, *implied] if entry.is_done}
         entries = {day: entry for day, entry in done.items() if entry.origin != Origin.REMOVED}
-        return Published(entries, frozenset(torn)), implied
+        removals = {day: entry for day, entry in done.items() if day not in entries}
+        return Published(entries, frozenset(torn), removals), implied
 
     def read(self) -> Published:
         return self._resolved()[0]
@@ -140,7 +144,7 @@ class Record:
             f"({own.day}, '{own.origin}', fromUnixTimestamp64Micro(toInt64({own.time})), "
             f"{int(own.is_done)}, "
             f"{literals([own.checksum, own.checksum_before, own.expressions])}, {own.events}, "
-            f"{literal(self._identity)})"
+            f"fromUnixTimestamp64Micro(toInt64({own.published})), {literal(self._identity)})"
             for own in entries
         ]
         if rows:

@@ -96,6 +96,10 @@ class Shard:
         mark = self.owned(self.tables.live_name, LiveMark)
         return mark.events if mark else None
 
+    def now(self) -> int:
+        """By the server's clock, in microseconds since 1970."""
+        return int(self.session.value("SELECT toUnixTimestamp64Micro(now64(6))"))
+
     def uuid(self) -> str:
         """Of the history."""
         name = literal(self.tables.history_name)

@@ -91,6 +91,13 @@ class Shards:
             )
         self._all = [uuids[uuid] for uuid in stored]
 
+    def check_layout_is(self, layout: Layout) -> None:
+        if self.layout() != layout:
+            raise Refusal(
+                f"another run has just made {quoted(self.name)}, with another layout; run again to "
+                "follow it"
+            )
+
     def create(self, layout: Layout) -> None:
         shards = None if len(self) == 1 else UNSETTLED
         for shard in self:
@@ -102,11 +109,7 @@ class Shards:
                 shard.execute(shard.tables.create_history(mark))
         if self.dry_run:
             return
-        if self.layout() != layout:
-            raise Refusal(
-                f"another run has just made {quoted(self.name)}, with another layout; run again to "
-                "follow it"
-            )
+        self.check_layout_is(layout)
         marks = {shard: own for shard in self if (own := shard.history())}
         if unsettled := [shard for shard, own in marks.items() if own.shards == UNSETTLED]:
             uuids = sorted({shard.uuid() for shard in self})

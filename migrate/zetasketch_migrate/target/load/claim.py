@@ -67,7 +67,7 @@ def _claim_on(shard: Shard, days: Collection[Day]) -> Iterator[tuple[str, int]]:
     own = _Turn(number, f"{tables.staging_prefix}{number}_{secrets.token_hex(6)}", frozenset(days))
     try:
         shard.execute(tables.create_staging(own.staging, days, shard.clauses()))
-        time = int(shard.session.value("SELECT toUnixTimestamp64Micro(now64(6))"))
+        time = shard.now()
         is_alone = shard.target.folder is not None  # so any other claim is a dead run's
         rivals = [
             other for other in _turns(shard) if other != own and (is_alone or other.days & own.days)

@@ -54,7 +54,11 @@ class Publisher:
     def _publish(self, days: Mapping[Day, StagedDay]) -> None:
         views, is_sharded = self._views, len(self._shards) > 1
         stored = self._checksums(Selection.of(days.keys() - self.before.torn)) if is_sharded else {}
-        entries = [self._entry(day, own, stored.get(day, Checksum())) for day, own in days.items()]
+        now = self._shards.first.now()
+        entries = [
+            replace(self._entry(day, own, stored.get(day, Checksum())), published=now)
+            for day, own in days.items()
+        ]
         views.record.write(entries)
         # Shards cannot change at one moment, so the views leave the days out meanwhile.
         if is_sharded or self._origin == Origin.REMOVED:
@@ -74,7 +78,7 @@ class Publisher:
         return added(self._shards.checksums(self._views.layout, days))
 
     def _entry(self, day: Day, staged: StagedDay, stored: Checksum) -> Entry:
-        earlier = self.before.entries.get(day)
+        earlier = self.before.entries.get(day) or self.before.removals.get(day)
         is_known = len(self._shards) > 1 and day not in self.before.torn
         return Entry(
             day,
