@@ -11,6 +11,10 @@
 -- For a TIMESTAMP, write DATE(column), with the plan's time_zone if it has one. A WHERE on anything
 -- but the day belongs in both queries.
 --
+-- A table that is partitioned by ingestion time has its day in no column that * gives. In the place
+-- of my_dataset.audience_daily, write both times:
+--   (SELECT _PARTITIONDATE AS dte, * FROM my_dataset.audience_daily)
+--
 -- EXPORT DATA refuses a wildcard table (events_*), so copy such rows into one table first.
 EXPORT DATA OPTIONS (
     uri = 'gs://my-bucket/audience_daily/part-*.parquet',

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static int fail(int exit_status, const char *text) {
@@ -30,6 +31,9 @@ static int serve(const cli_options *options, zs_context *context) {
         return fail(CLI_EXIT_USAGE,
                     "a worker reads rows from ClickHouse, not a terminal; see --help");
     }
+    /* The server leaks its clients' sockets to us. If we kept one open after the server has closed
+     * it, its client would wait for ever. Linux has this call from 5.9 on. */
+    syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0);
     signal(SIGPIPE, SIG_IGN);
     return udf_serve(&service, context) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -38,6 +38,7 @@ STUDIES: dict[str, Callable[[Bench], str]] = {
     "whole-job": migration.whole_job,
     "scaling": migration.scaling,
     "shapes": migration.shapes,
+    "columns": migration.columns,
     "events": counting.events,
     "billion": counting.billion,
     "dashboards": counting.dashboards,

@@ -172,3 +172,13 @@ def shapes(bench: Bench) -> str:
             (taken,) = seconds({"folder": own.to_folder})
         lines.append([name, figure(size / 1e6), figure(taken), *judged(own.peak_mb, at_most=2000)])
     return table(["Export", "MB", "`run`: s", "Peak MB", "Target"], lines)
+
+
+def columns(bench: Bench) -> str:
+    lines = []
+    for name, form in (("CSV", "CSVWithNames"), ("JSON", "JSONEachRow"), ("Parquet", "Parquet")):
+        narrow, wide = (Export("tiny", 3, 3, 1, form, count - 3) for count in (100, 1000))
+        with job(bench, narrow) as once, job(bench, wide) as tenfold:
+            short, long = seconds({"once": once.to_folder, "tenfold": tenfold.to_folder})
+        lines.append([name, figure(long), *judged(long / short, at_most=10)])
+    return table(["Three rows of 1,000 columns, against 100", "s", "× as long", "Target"], lines)

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 from xml.etree import ElementTree
 
@@ -6,7 +7,7 @@ import pytest
 
 from engine import BINARY, ROOT
 from vectors import ONE
-from worker import chunk, reply_to, run
+from worker import chunk, reply_to, run, start
 
 
 def names_in(config):
@@ -28,6 +29,14 @@ def test_help_and_the_manual_name_every_function():
     for name in names_in(reply_to(b"", "config")):
         assert f"  {name.replace('p15', 'pK')}(" in reply_to(b"", "--help").decode()
         assert name.replace("p15", "pK") in manual
+
+
+def test_a_worker_does_not_keep_a_socket_open_that_its_server_leaked():
+    client, leaked = socket.socketpair()
+    with client, start(pass_fds=[leaked.fileno()]):
+        leaked.close()
+        client.settimeout(10)
+        assert client.recv(1) == b""
 
 
 def test_version_names_the_kernels():

@@ -9,7 +9,8 @@ import uuid
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, replace
 
-from zetasketch_migrate import cli
+from zetasketch_migrate import cli, terminal
+from zetasketch_migrate.base.progress import Lines
 from zetasketch_migrate.target.grants import ENGINE_GRANTS, GRANTS
 
 
@@ -129,6 +130,13 @@ class Result:
 def words(text):
     """Without the line breaks that wrapping has put in."""
     return " ".join(text.split())
+
+
+def at_step(monkeypatch, title, action):
+    """Has the command call the action when it begins the step of that title."""
+    monkeypatch.setattr(
+        terminal, "progress", lambda: Lines(lambda line: line == title and action())
+    )
 
 
 def call(main, *arguments):

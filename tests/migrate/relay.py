@@ -7,7 +7,7 @@ from contextlib import suppress
 
 
 class Relay:
-    """`before(data)` sees all that a client sends, before the server does."""
+    """`before(data)` sees all that a client sends, before the server does, and may give others."""
 
     def __init__(self, db, before=lambda data: None, tls=None):
         """`tls` is a server's SSLContext, for a relay that speaks https."""
@@ -39,7 +39,8 @@ class Relay:
         try:
             with suppress(OSError):
                 while data := origin.recv(1 << 16):
-                    look(data)
+                    changed = look(data)
+                    data = changed if isinstance(changed, bytes) else data
                     if not self._is_cut:
                         destination.sendall(data)
         finally:

@@ -5,11 +5,13 @@ import json
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.fs
 import pytest
 
+from driving import at_step
 from engine import ROOT
 from listening import free_port
 from writing import audience, csv_text, parquet
@@ -93,6 +95,32 @@ def test_a_glob_of_gzipped_csv_loads_from_a_gs_address(bucket, migrate, db):
     bucket("csv/notes.txt", b"not part of it")
     migrate.of("gs://exports/csv/part-*.csv.gz").run_and_verify()
     assert db.partitions() == {"20260301": 2, "20260302": 2}
+
+
+def test_an_empty_object_is_no_gap(bucket, migrate, db):
+    for number, rows in enumerate([[], audience(days=[1]), [], audience(days=[2])]):
+        bucket(f"gaps/part-{number:012}.csv", csv_text(rows).encode() if rows else b"")
+    migrate.of("s3://exports/gaps").run()
+    assert db.partitions() == {"20260301": 2, "20260302": 2}
+
+
+def test_an_object_that_is_rewritten_after_it_was_listed_is_refused(bucket, migrate, monkeypatch):
+    text = csv_text(audience()).encode()
+    bucket("changing/a.csv", text)
+    at_step(
+        monkeypatch,
+        "Checking the source",
+        lambda: bucket("changing/a.csv", text.replace(b",DE,", b",FR,")),
+    )
+    migrate.of("s3://exports/changing").refuses("a.csv was changed while it was being read")
+
+
+def test_a_delta_table_in_a_bucket_is_read_by_its_log(bucket, migrate, db):
+    folder = ROOT / "fixtures" / "exports" / "delta-table"
+    for file in filter(Path.is_file, folder.rglob("*")):
+        bucket(f"delta/{file.relative_to(folder)}", file.read_bytes())
+    migrate.of("s3://exports/delta").run_and_verify()
+    assert db.column("SELECT n FROM t") == [20]
 
 
 def test_a_damaged_object_a_wrong_path_and_a_wrong_key_are_named(bucket, migrate, tmp_path):

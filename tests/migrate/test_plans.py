@@ -130,4 +130,4 @@ def test_of_several_days_a_plan_must_choose(migrate, db, export, plan):
 @pytest.mark.parametrize("second", ["02/03/2026", "2026-02-30", "2 March 2026", "Total"])
 def test_days_in_another_spelling_are_not_guessed_at(migrate, export, second):
     (export / "a").write_text(f"d,s\n2026-03-01,{text_of(1)}\n{second},{text_of(1)}\n")
-    migrate.refuses("'d' looks like a day, but not every value is a date written as YYYY-MM-DD")
+    migrate.refuses(f"'d' looks like a day, but .*a, line 3 has '{second}'")

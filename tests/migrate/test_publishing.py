@@ -215,8 +215,9 @@ def test_the_stored_format_is_pinned_and_a_later_one_is_refused(migrate, db, exp
         "UInt64)) ENGINE = MergeTree PARTITION BY ifNull(toYYYYMMDD(d), 0) ORDER BY d "
         f"SETTINGS allow_nullable_key = 1 COMMENT '{json.dumps(comment)}'"
     )
+    db.run("INSERT INTO t_history (d) VALUES ('2026-02-01')")
     parquet(export / "a", [{"d": day(1), "s": sketch(3)}])
-    migrate.run_and_verify()
+    assert "uniqCombined64(14)" in migrate.run_and_verify("--day", day(1))
     later = json.dumps(comment | {"zetasketch_migrate": 3})
     db.run(f"ALTER TABLE t_history MODIFY COMMENT '{later}'")
     migrate.refuses("made by a later release")

@@ -44,7 +44,11 @@ COLUMNS = [
         TIME,
         ["2026-03-01 23:59:59.500000", "2026-03-01 00:00:00.000000", None],
     ),
-    (["2026-03-01 10:00:00+02", "", ""], "String", ["2026-03-01 10:00:00+02", None, None]),
+    (
+        ["2026-03-01 10:00:00+02", "2026-03-01T23:00:00.5-0330", "2026-03-01 05:45:00 +05:45"],
+        TIME,
+        ["2026-03-01 08:00:00.000000", "2026-03-02 02:30:00.500000", "2026-03-01 00:00:00.000000"],
+    ),
     (
         ["2026-03-01 10:00:00.1234567", "", ""],
         "String",
@@ -59,7 +63,8 @@ def test_csv_text_gets_a_type_only_if_every_value_survives_it(migrate, db, expor
     lines = [["n", "s", *names]]
     lines += [[str(n), TEXT, *(fields[n] for fields, _, _ in COLUMNS)] for n in range(3)]
     (export / "a.csv").write_text("\n".join(map(",".join, lines)))
-    migrate.plan(export / "plan.toml", ('day = "v17"', 'day = ""')).run_and_verify()
+    keep_text = [("# type = ", "type = ")] * 4
+    migrate.plan(export / "plan.toml", ('day = "v17"', 'day = ""'), *keep_text).run_and_verify()
     types = db.types()
     for name, (fields, kind, values) in zip(names, COLUMNS, strict=True):
         stored = db.column(f"SELECT toString({name}) FROM t ORDER BY n")

@@ -23,7 +23,7 @@ def printable(text: str) -> str:
 
 def without_secrets(text: str) -> str:
     """Hides the password of any URL in a message."""
-    text = re.sub(r"(://[^/\s:@]*):\S*@", r"\1:***@", text)
+    text = re.sub(r"(://?[^/\s:@]*):\S*@", r"\1:***@", text)
     return re.sub(r"(?i)([?&]password=)\S+", r"\1***", text)
 
 

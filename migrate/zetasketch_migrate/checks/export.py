@@ -76,6 +76,8 @@ def periods(
                     raise
             watch(len(users) / len(layout.sketches))
 
+    scan.rows.source.check_unchanged()
+
     found = []
     for month in [*sorted({day // 100 for day in days}), ALL_MONTHS]:
         name = "all" if month == ALL_MONTHS else month_text(month)

@@ -31,6 +31,8 @@ def totals_query(layout: Layout, source: Source) -> Iterator[str]:
     """In BigQuery's SQL."""
 
     def column(name: str) -> str:
+        if not source.fields[name].has_own_name:
+            return f"<BigQuery's column for {name}>"
         steps = source.fields[name].path or (name,)
         return "t." + ".".join("`" + re.sub(r"([`\\])", r"\\\1", step) + "`" for step in steps)
 

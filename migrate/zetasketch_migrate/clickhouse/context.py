@@ -12,7 +12,7 @@ from pathlib import Path
 from ..base.errors import Refusal
 from ..base.progress import Progress
 from ..base.scratch import scratch_folder
-from .embedded import embedded
+from .embedded import Embedded, embedded
 from .server import FORM, Address, server
 from .session import Session
 from .types import ALL_DATES, Dates
@@ -37,6 +37,10 @@ class Target:
     folder: Path | None = None
 
     @cached_property
+    def version(self) -> tuple[int, ...]:
+        return tuple(map(int, re.findall(r"\d+", self.session.value("SELECT version()"))))
+
+    @cached_property
     def dates(self) -> Dates:
         """Older servers show any date beyond theirs as their first or last."""
         shows_all = self.session.value(
@@ -50,7 +54,7 @@ class Target:
 @dataclass(frozen=True)
 class Context:
     scratch: Path
-    local: Session
+    local: Embedded
     targets: Sequence[Target]  # one for each shard
     progress: Progress
 

@@ -5,11 +5,12 @@ import re
 import shutil
 import signal
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from urllib.parse import quote
 
 from ..base import binary
@@ -45,14 +46,43 @@ def _end_workers() -> None:
                         os.kill(int(child), signal.SIGKILL)
 
 
+class _InRootFolder:
+    """Makes / the working folder for as long as any thread is inside."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._before = ""
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                self._before = os.getcwd()
+                os.chdir("/")
+            self._inside += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                os.chdir(self._before)
+
+
 class Embedded(Session):
     place = "embedded"
+    _folder: AbstractContextManager[None] = nullcontext()
 
     def __init__(self, address: str, folders: Sequence[Path], threads: ThreadPoolExecutor) -> None:
         """`folders` are those that it writes in."""
         self._address = address
         self._folders = folders
         self._threads = threads
+
+    def for_lakes(self) -> Self:
+        """ClickHouse 26.9 reads a Delta or an Iceberg table only below the working folder."""
+        session = self.using({})
+        session._folder = _InRootFolder()
+        return session
 
     def connect(self) -> Any:
         import chdb  # takes most of a second, which --help and a usage error need not wait for
@@ -64,7 +94,7 @@ class Embedded(Session):
             if watch and progress["total_bytes_to_read"]:
                 watch(min(1, progress["read_bytes"] / progress["total_bytes_to_read"]))
 
-        with closing(self.connect()) as connection:
+        with self._folder, closing(self.connect()) as connection:
             try:
                 connection.query(f"SET {assignments(self.settings)}")
                 if watch:
@@ -116,8 +146,7 @@ def embedded(scratch: Path, database: Path | None = None) -> Iterator[Embedded]:
     os.environ.setdefault("AWS_EC2_METADATA_DISABLED", "true")
     folder = database or scratch / "database"
     with ThreadPoolExecutor(2 * MOST_THREADS) as threads:
-        # ClickHouse's readers of Delta and Iceberg tables see only what is under user_files_path.
-        address = f"{folder}?udf_path={quote(str(scripts))}&user_files_path=/"
+        address = f"{folder}?udf_path={quote(str(scripts))}"
         session = Embedded(address, [scratch.parent, database or scratch.parent], threads)
         try:
             keeper = session.connect()  # the engine lives as long as any connection

@@ -123,14 +123,18 @@ def plan_lines(plan: Plan, scan: Scan) -> Iterator[str]:
                     "Only NULLs so far. If it is for sketches, give it a precision and a "
                     "value_type."
                 )
-            yield _setting("type", column.declared, is_open=column.blank)
+            if column.name in questions:
+                yield from _comment(questions[column.name])
+            yield _setting(
+                "type", column.declared, is_open=column.blank or column.name in questions
+            )
     if layout.day or plan.events or plan.rollups:
         yield from _events(plan, layout)
     yield ""
     yield from _comment(
-        "Only BigQuery knows whether the export has its last file. Run this there, on the "
-        "rows that "
-        "were exported, and give the result as CSV or JSON to `verify --totals`."
+        "To compare with BigQuery itself, run this there on the rows that were exported, with `bq "
+        "query --use_legacy_sql=false --format=csv --max_rows=100000`, and give the result to "
+        "`verify --totals`."
     )
     yield "#"
     yield from (f"#   {shown(line, 2000)}" for line in totals_query(layout, source))

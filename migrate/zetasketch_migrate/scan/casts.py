@@ -16,7 +16,8 @@ GUESSES = {
     "BIGNUMERIC": Scalar("Decimal", ("76", "38")),
 }
 
-_FLOAT = r"^(-?(0|[1-9]\d*)(\.\d+)?([eE][-+]\d+)?|-?(inf|Infinity)|nan|NaN)$"
+# With neither a point nor a sign, 12e45 is more likely an id than a number.
+_FLOAT = r"^(-?(0|[1-9]\d*)(\.\d+([eE][-+]?\d+)?|[eE][-+]\d+)?|-?(inf|Infinity)|nan|NaN)$"
 
 
 @dataclass(frozen=True)
@@ -76,10 +77,16 @@ def _float(text: str, kind: Scalar) -> tuple[str, str]:
 def _time(text: str, kind: Scalar) -> tuple[str, str]:
     """BigQuery's TIMESTAMP ends in UTC. Its DATETIME has no zone, and is taken for UTC."""
     scale = int(kind.arguments[0]) if kind.name == "DateTime64" else 0
-    pattern = rf"^(\d{{4}}-\d\d-\d\d[ T]\d\d:\d\d:\d\d{_fraction(scale)})(?: UTC|Z|\+00(?::00)?)?$"
+    offset = r"[-+](?:0\d|1[0-4])(?::?[0-5]\d)?"
+    pattern = rf"^(\d{{4}}-\d\d-\d\d[ T]\d\d:\d\d:\d\d{_fraction(scale)})(?: UTC|Z| ?{offset})?$"
     core = f"replaceOne(extract({text}, {literal(pattern)}), 'T', ' ')"
-    value = _cast(core if scale else f"substring({core}, 1, 19)", kind)
-    return value, f"substring(toString({value}), 1, 19) = substring({core}, 1, 19)"
+    local = _cast(core if scale else f"substring({core}, 1, 19)", kind)
+    # The sign, the hours and the minutes of its offset, or else nothing.
+    zone = f"replaceOne(extract(substring({text}, 20), {literal(f'({offset})$')}), ':', '')"
+    hours, minutes = (f"toInt32OrZero(substring({zone}, {at}, 2))" for at in (2, 4))
+    ahead = f"if(startsWith({zone}, '-'), -1, 1) * (60 * {hours} + {minutes})"
+    survives = f"substring(toString({local}), 1, 19) = substring({core}, 1, 19)"
+    return f"subtractMinutes({local}, {ahead})", survives
 
 
 def convert_day(value: str, old: Scalar, new: Scalar) -> Conversion:

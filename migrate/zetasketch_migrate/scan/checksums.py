@@ -8,21 +8,23 @@ a row that is there twice counts twice.
 import decimal
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import reduce
 from typing import Any
 
 from ..base import binary
-from ..base.errors import Refusal
+from ..base.errors import QueryError, Refusal
 from ..base.progress import Watch
 from ..base.words import indented, named, plural, quoted, shown
 from ..clickhouse.session import Session
 from ..clickhouse.sql import identifier, literal
-from ..clickhouse.types import Scalar, plain
+from ..clickhouse.types import STRING, Scalar, plain
 from ..model.days import Day, Selection
 from ..model.layout import Layout, ValueColumn
-from ..source.base import FILE, ROW
+from ..source.base import FILE, ROW, Source, raw
+from ..source.limits import TOO_LONG, VALUE_BYTES
 from .hashes import column_hashes, row_hash
 from .rows import DAY, Rows, any_broken, audit, value
 
@@ -197,7 +199,7 @@ def checksum_source(
         )
     parts = f"groupUniqArray({FILE})" if rows.source.parts else "emptyArrayUInt8()"
     with rows.source.reading():
-        result = rows.source.session.rows(
+        result = rows.source.session.using(rows.source.settings_for_all_fields).rows(
             f"SELECT {rows.share} AS _zs_share, {DAY}, countIf({any_broken(list(rows.rules()))}), "
             f"countIf({rows.has_bad_day}), sum(arraySum([{', '.join(sizes)}])), "
             f"min({FILE}), max({FILE}), {parts}, [{', '.join(sketches)}], "
@@ -225,6 +227,24 @@ def checksum_source(
     return shares
 
 
+@contextmanager
+def naming_long_values(source: Source) -> Iterator[None]:
+    """The binary fails on a value that is too long, and cannot say where it is."""
+    try:
+        yield
+    except QueryError:
+        names = [name for name, own in source.columns.items() if own.type == STRING]
+        lengths = ", ".join([*(f"ifNull(length({raw(at)}), 0)" for at in range(len(names))), "0"])
+        for file, row, at in source.session.rows(
+            f"SELECT {FILE}, {ROW}, arrayFirstIndex(size -> size > {VALUE_BYTES}, "
+            f"[{lengths}]) AS at FROM ({source.select(names)}) WHERE at > 0 LIMIT 1"
+        ):
+            raise Refusal(
+                f"{source.place(file, row)}, column {quoted(names[at - 1])}: {TOO_LONG}"
+            ) from None
+        raise
+
+
 def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
     """Names the first of the rows that break a rule."""
     rules, layout, source = list(rows.rules()), rows.layout, rows.source
@@ -242,7 +262,7 @@ def bad_rows(rows: Rows, days: Selection, count: int) -> Refusal:
         for file, row, key, (column, cause) in found:
             pairs = zip(layout.order_by, key, strict=False)
             which = ", ".join(f"{shown(n)} = {shown('NULL' if v is None else v)}" for n, v in pairs)
-            place = source.place(file, row) + f" ({which})" * (not source.file_sizes)
+            place = source.place(file, row) + ("" if source.has_row_numbers else f" ({which})")
             yield f"{place}, column {quoted(column)}: {shown(cause, 600)}"
 
     hint = source.remedy_for_first_row if found and int(found[0][1]) == 0 else ""

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..base.binary import STATE_PRECISIONS
 from ..base.errors import Refusal
@@ -12,18 +12,11 @@ from ..model.layout import Column, Layout, SketchColumn, ValueColumn
 from ..model.plan import Pin, Plan
 from ..source.base import Field
 from .casts import GUESSES
-from .profile import CLOCK, DAY, LIKE_DATE, Profile
+from .profile import CLOCK, DAY, Profile
+from .questions import Question
 
 DEFAULT_PRECISION = 15
 SORTED_COLUMNS = 3  # after the day
-
-
-@dataclass(frozen=True)
-class Question:
-    """A choice that only a plan may make. The layout has a provisional answer."""
-
-    column: str | None  # whose precision is open, or None for the day
-    text: str
 
 
 def check_names(expected: Sequence[str], found: Sequence[str], what: str, whose: str) -> None:
@@ -103,16 +96,6 @@ def _choose_day(
     candidates = _day_candidates(columns, profiles)
     if len(candidates) > 1:
         text = f"any of {named(candidates)} could be the day; choose one with `day` in a plan"
-        return None, [Question(None, text)]
-    lookalikes = [
-        n for n, found in profiles.items() if LIKE_DATE in found.holds and not found.blank
-    ]
-    if lookalikes and not candidates:
-        text = (
-            f"{named(lookalikes)} looks like a day, but not every value is a date written as "
-            'YYYY-MM-DD. Write them so; or, in a plan, set day = "" for a table of one partition, '
-            'or give the column the type "Date32" to list the other values'
-        )
         return None, [Question(None, text)]
     return next(iter(candidates), None), []
 

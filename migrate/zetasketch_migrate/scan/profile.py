@@ -1,17 +1,22 @@
-"""Looks at a whole source to learn what its columns hold."""
+"""Looks at a whole source to learn what its columns hold.
+
+The columns are stacked into one, so the query has each test once, however many they are.
+"""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..base.progress import Watch
 from ..clickhouse.sql import literal
 from ..clickhouse.types import STRING, Scalar, any_inside
 from ..source.base import Field, Source, raw
+from ..source.limits import VALUE_BYTES
 from .casts import GUESSES, convert, is_day
 
 FIRST_ROWS = 200
 SAMPLE_SIZE = 64
+_DAMAGED = 2  # of zetasketch_fault
 
 # What may hold for every value of a column, beside surviving as one of GUESSES.
 DAY = "is a day"
@@ -19,14 +24,33 @@ NO_PADDING = "has no zero at the end of its fraction"
 POINTED = "has a fraction, and no more of it than it needs"
 SAME_SCALE = "has as many decimals as the others"
 CLOCK = "is a time of day, with no date"
-# And for most of them.
+LIKE_NUMBER = "is a number in any spelling, or a word for none"
+SERIAL = "is a number that a spreadsheet could show as a date"
+# For most of them.
 LIKE_DATE = "looks like a date, in any spelling"
+# And for any.
+HAS_DIGIT = "has a digit"
 
 _DATE_SPELLINGS = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?",
     r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?",
     r"(\d\d?[- ])?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w*[- ](\d\d?,? )?\d{2,4}",
 )
+# A leading zero marks a code, and so does a length that no sum has.
+_NUMBER = r"(0|[1-9]\d{0,29}|[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})+)([.,]\d+)?([eE][-+]\d+)?"
+_LIKE_NUMBER = rf"^\s*([-+(−]?[$€£]? ?{_NUMBER} ?[%€)-]?|(?i:#?n/?a|null|none|nan|-|\\N)|)\s*$"
+
+_DECIMALS = "if(position(text, '.') > 0, length(text) - position(text, '.'), 0)"
+_OF_EVERY_VALUE = {
+    **{name: str(convert("text", STRING, kind).survives) for name, kind in GUESSES.items()},
+    DAY: is_day("text", STRING),
+    CLOCK: "toInt64OrNull(text) BETWEEN 0 AND 86399",
+    NO_PADDING: "NOT match(text, '[.][0-9]*0$')",
+    POINTED: "match(text, '[.](0|[0-9]*[1-9])$|[a-zA-Z]')",
+    LIKE_NUMBER: f"match(text, {literal(_LIKE_NUMBER)})",
+    SERIAL: "toInt64OrZero(text) BETWEEN 36526 AND 54789",  # the years 2000 to 2049
+}
+_OF_NUMBERS = (NO_PADDING, POINTED, SAME_SCALE, LIKE_NUMBER, SERIAL, LIKE_DATE, HAS_DIGIT)
 
 
 @dataclass
@@ -43,78 +67,100 @@ class Profile:
         return bool(self.holds & {NO_PADDING, POINTED, SAME_SCALE})
 
 
-def _tests(source_field: Field, value: str) -> Iterator[tuple[str, str]]:
-    """By name, aggregates that say whether a test holds."""
+def _tests(source_field: Field) -> set[str]:
+    """Those that could hold, by the field's type."""
     kind = source_field.type
     if not isinstance(kind, Scalar):
-        return
+        return set()
+    tests = set(source_field.guessable)
     if kind.is_integer or kind == STRING:
-        yield DAY, f"min({is_day(value, kind)})"
+        tests.add(DAY)
     if kind.is_time:
-        yield CLOCK, f"min(toInt64({value}) BETWEEN 0 AND 86399)"
-    for name in source_field.guessable:
-        yield name, f"min({convert(value, kind, GUESSES[name]).survives})"
-    if "NUMERIC" in source_field.guessable:
-        decimals = f"if(position({value}, '.') > 0, length({value}) - position({value}, '.'), 0)"
-        yield NO_PADDING, f"min(NOT match({value}, '[.][0-9]*0$'))"
-        yield POINTED, f"min(match({value}, '[.](0|[0-9]*[1-9])$|[a-zA-Z]'))"
-        yield SAME_SCALE, f"min({decimals}) = max({decimals})"
-        date = literal(rf"^\s*({'|'.join(_DATE_SPELLINGS)})\b")
-        yield LIKE_DATE, f"avg(match({value}, {date})) >= 0.5"
+        tests.add(CLOCK)
+    return tests.union(_OF_NUMBERS) if "NUMERIC" in source_field.guessable else tests
 
 
-def _filled(source_field: Field, value: str) -> str:
-    found = any_inside(source_field.type, value, lambda _, inner: f"{inner} IS NOT NULL")
-    return f"max({f'''ifNull({value} != '', 0)''' if source_field.type == STRING else found})"
+def _as_text(source_field: Field, value: str, tests: set[str]) -> str:
+    """A value of which only its presence matters stands as any text."""
+    kind = source_field.type
+    if kind == STRING:
+        return value
+    if isinstance(kind, Scalar) and tests:
+        return f"toString(toInt64({value}))" if kind.is_time else f"toString({value})"
+    return f"if({any_inside(kind, value, lambda _, inner: f'{inner} IS NOT NULL')}, '1', NULL)"
+
+
+def _aggregate(test: str, is_open: str) -> str:
+    """SQL for whether a test holds. It is computed only in the columns where it `is_open`."""
+
+    def own(sql: str) -> str:
+        return f"if({is_open}, {sql}, NULL)"
+
+    if test == SAME_SCALE:
+        return f"min({own(_DECIMALS)}) = max({own(_DECIMALS)})"
+    if test == LIKE_DATE:
+        date = literal(rf"^\s*({'|'.join(_DATE_SPELLINGS)})(\b|T)")
+        return f"avg({own(f'match(text, {date})')}) >= 0.5"
+    if test == HAS_DIGIT:
+        return "max(match(text, '[0-9]'))"
+    return f"min({own(_OF_EVERY_VALUE[test])})"
 
 
 def _look(
     source: Source, profiles: dict[str, Profile], names: Sequence[str], rest: str, watch: Watch
 ) -> None:
     """Updates the profiles of those columns from the rows that `rest` leaves."""
-    aggregates = []
-    tested = {}
-    for at, name in enumerate(names):
-        source_field, value = source.fields[name], raw(at)
-        tests = {n: sql for n, sql in _tests(source_field, value) if n in profiles[name].holds}
-        tested[name] = list(tests)
-        sample = "emptyArrayString()"
-        if source_field.type == STRING:
-            sample = f"groupArraySampleIf({SAMPLE_SIZE}, 1)(ifNull({value}, ''), {value} != '')"
-        passed = ", ".join(f"ifNull({sql}, 1)" for sql in tests.values())
-        aggregates.append(f"({_filled(source_field, value)}, [1, {passed or 1}], {sample})")
+    fields = [source.fields[name] for name in names]
+    tests = sorted(set().union(*(profiles[name].holds for name in names)))
+    texts = [_as_text(own, raw(at), profiles[own.name].holds) for at, own in enumerate(fields)]
+
+    def among(chosen: list[bool]) -> str:
+        return f"{list(map(int, chosen))}[at] = 1"
+
+    passed = [
+        f"ifNull({_aggregate(test, among([test in profiles[name].holds for name in names]))}, 1)"
+        for test in tests
+    ]
+    is_text = among([own.type == STRING for own in fields])
+    stacked = (
+        f"SELECT at, text FROM (SELECT CAST([{', '.join(texts)}], 'Array(Nullable(String))') "
+        f"AS texts FROM ({source.select(names)}) {rest}) "
+        "ARRAY JOIN texts AS text, arrayEnumerate(texts) AS at"
+    )
     audit = "zetasketch_audit(20, value)"
-    found = source.session.rows(
-        "SELECT at, any(filled), any(passed), "
-        f"groupArray(({audit}.precision, {audit}.value_type, {audit}.error)) "
-        f"FROM (SELECT [{', '.join(aggregates)}] AS every "
-        f"FROM (SELECT * FROM ({source.select(names)}) {rest})) "
-        "ARRAY JOIN arrayEnumerate(every) AS at, every.1 AS filled, every.2 AS passed, "
-        "every.3 AS sample LEFT ARRAY JOIN sample AS value GROUP BY at ORDER BY at",
+    # Otherwise, ClickHouse would compute a test in every column.
+    found = source.session.using({"short_circuit_function_evaluation": "force_enable"}).rows(
+        "SELECT at, any(filled), any(passed), groupArray(("
+        f"{audit}.precision, {audit}.value_type, {audit}.error, toUInt8(zetasketch_fault(value)))) "
+        "FROM (SELECT at, max(ifNull(text != '', 0)) AS filled, "
+        f"[{', '.join([*passed, '1'])}] AS passed, groupArraySampleIf({SAMPLE_SIZE}, 1)("
+        f"ifNull(text, ''), {is_text} AND length(text) BETWEEN 1 AND {VALUE_BYTES}) "
+        f"AS sample FROM ({stacked}) GROUP BY at) "
+        "LEFT ARRAY JOIN sample AS value GROUP BY at ORDER BY at",
         watch,
     )
-    for name, (_, filled, passed, audits) in zip(names, found, strict=True):
+    for name, (_, filled, results, audits) in zip(names, found, strict=bool(found)):
         profile = profiles[name]
         profile.blank = not filled
-        profile.holds = {
-            test for test, holds in zip(tested[name], passed[1:], strict=False) if holds
-        }
-        profile.sketches = Counter((p, kind) for p, kind, error in audits if p and not error)
-        # The converter tells a damaged sketch from a value that is none.
-        damaged = any(error.startswith("sketch ") for *_, error in audits)
-        profile.is_sketch = bool(profile.sketches) or damaged
+        profile.holds &= {test for test, holds in zip(tests, results, strict=False) if holds}
+        profile.sketches = Counter((p, kind) for p, kind, error, _ in audits if p and not error)
+        is_damaged = any(fault == _DAMAGED for *_, fault in audits)
+        profile.is_sketch = bool(profile.sketches) or is_damaged
         profile.why_no_sketch = audits[0][2]
 
 
 def profile(source: Source, watch: Watch) -> dict[str, Profile]:
     """The first rows rule out most guesses, and show most sketch columns, which are the heavy ones.
     Only what is left needs all rows."""
-    profiles = {
-        name: Profile(holds={test for test, _ in _tests(source_field, "")})
-        for name, source_field in source.columns.items()
-    }
+    profiles = {name: Profile(holds=_tests(own)) for name, own in source.columns.items()}
     with source.reading():
         _look(source, profiles, list(profiles), f"LIMIT {FIRST_ROWS}", lambda _: None)
-        if open_ones := [name for name, found in profiles.items() if not found.is_sketch]:
+        open_ones = []
+        for name, found in profiles.items():
+            if LIKE_NUMBER in found.holds:
+                found.holds.add(HAS_DIGIT)  # a later row may have the first
+            is_open = found.holds or found.blank or source.fields[name].type == STRING
+            open_ones += [name] if is_open and not found.is_sketch else []
+        if open_ones:
             _look(source, profiles, open_ones, "", watch)
     return profiles

@@ -10,6 +10,7 @@ from ..clickhouse.types import STRING, Dates, Scalar, any_inside, plain
 from ..model.days import Selection
 from ..model.layout import Column, Layout, SketchColumn, ValueColumn
 from ..source.base import DAY_ROWS, FILE, ROW, Field, Rule, Source, raw
+from ..source.limits import TOO_LONG, VALUE_BYTES
 from .casts import Conversion, convert, convert_day, is_day
 from .hashes import column_hashes, row_hash
 
@@ -185,6 +186,8 @@ class Rows:
             first, last = self._dates
             cause = literal(f"the target shows only the dates from {first} to {last}; {_PIN}")
             yield Rule(name, beyond, cause)
+        if kind == STRING:
+            yield Rule(name, f"length({new_value}) > {VALUE_BYTES}", literal(TOO_LONG))
         source_field = self.source.fields.get(name)
         if kind == STRING and source_field and "NUMERIC" in source_field.guessable:
             cause = "the text is not UTF-8; save the file as UTF-8"

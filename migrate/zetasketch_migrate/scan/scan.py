@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 
 from ..base.errors import Refusal
 from ..base.words import indented, listed, named, plural, quoted
@@ -15,12 +16,13 @@ from ..model.plan import Plan
 from ..source import names, stores
 from ..source.base import DAY_ROWS, Source
 from ..source.export import Export
+from ..source.lake import LakeTable, lake_of
 from ..source.sharded_tables import ShardedTables
 from ..source.staging_table import StagingTable
 from . import choose
-from .checksums import Sketches, SourceDay, bad_rows, checksum_source
-from .choose import Question
+from .checksums import Sketches, SourceDay, bad_rows, checksum_source, naming_long_values
 from .profile import profile
+from .questions import Question, about_numbers, about_the_day
 from .rows import Rows
 
 
@@ -117,6 +119,8 @@ def open_source(
     session = context.local.using(stores.SETTINGS)
     with context.progress.step("Opening the files") as watch:
         files = stores.find_files(session, context.scratch, plan.paths, context.target.folder)
+        if lake := lake_of(files):
+            return LakeTable(session.for_lakes(), listed(plan.paths, 3), lake, files)
         if layout and layout.day:
             files = _files_of_days(files, layout.day, days) or files[:1]
         names.check_for_copies(file.name for file in files)
@@ -134,8 +138,10 @@ def _scanned(
     context: Context, source: Source, layout: Layout, days: Selection, *, with_sums: bool = False
 ) -> Scan:
     rows = Rows(source, layout, context.dates, len(context.targets))
-    with context.progress.step("Checking the source") as watch:
-        return Scan(rows, checksum_source(rows, days, watch, with_sums=with_sums))
+    with context.progress.step("Checking the source") as watch, naming_long_values(source):
+        shares = checksum_source(rows, days, watch, with_sums=with_sums)
+    source.check_unchanged()
+    return Scan(rows, shares)
 
 
 def scan_for_table(
@@ -162,6 +168,9 @@ def scan_afresh(context: Context, plan: Plan, days: Selection, *, whole: bool = 
     with context.progress.step("Finding the columns") as watch:
         profiles = profile(source, watch)
     guess, questions = choose.first_layout(plan, source.columns, profiles)
+    if guess.day is None and plan.day is None and not questions:
+        questions += islice(about_the_day(source, profiles), 1)
+    questions += about_numbers(source, plan, guess, profiles)
     if not questions:
         _check_has_days(guess, days)
 

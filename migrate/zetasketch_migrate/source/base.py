@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from types import MappingProxyType
 
 from ..base.errors import Refusal
 from ..base.words import named, quoted, shown
 from ..clickhouse.session import Session
+from ..clickhouse.sql import Settings
 from ..clickhouse.types import Struct, Type, scalars
 
 # In a source's query: the index of a row's file, and its number there, from 0.
@@ -34,6 +36,7 @@ class Field:
     expression: str  # over the table `t`
     guessable: tuple[str, ...] = ()  # the types that its text may stand for, by name
     path: tuple[str, ...] = ()  # through the structs that hold it
+    has_own_name: bool = True  # otherwise its name is not the one that BigQuery has for it
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ def flattened(path: tuple[str, ...], kind: Type, expression: str) -> Iterator[Fi
 
 def by_name(fields: Sequence[Field]) -> dict[str, Field]:
     """Refuses what no table could hold."""
+    if garbled := [field.name for field in fields if "\ufffd" in field.name]:
+        raise Refusal(
+            f"the name of the column {named(garbled)} is not UTF-8; rename it in the export"
+        )
     counts = Counter(field.name for field in fields)
     if twice := [name for name, count in counts.items() if count > 1]:
         raise Refusal(
@@ -80,6 +87,9 @@ class Source(ABC):
     fields: dict[str, Field]
     file_sizes: Sequence[int] = ()
     parts: Sequence[str] = ()  # of a source that lies on several shards; FILE numbers them
+    file_names: Sequence[str] = ()  # each from the folder that the user named on
+    has_row_numbers = False
+    settings_for_all_fields: Settings = MappingProxyType({})  # for a query that reads every one
     omits_nulls = False
     remedy_for_first_row = ""
 
@@ -95,6 +105,9 @@ class Source(ABC):
     @abstractmethod
     def select(self, names: Sequence[str], indexes: range | None = None) -> str:
         """A query for those fields as raw(0), raw(1) and so on, and for FILE and ROW."""
+
+    def check_unchanged(self) -> None:  # noqa: B027 (a table is read as one snapshot)
+        """Refuses a source that is no longer what it was when it was opened."""
 
     @abstractmethod
     def place(self, index: int, row: int) -> str:

@@ -1,19 +1,22 @@
 """CSV. Every field is read as its exact text, and only an empty unquoted one is NULL."""
 
+import re
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
-from ..base.errors import Refusal
+from ..base.errors import QueryError, Refusal
 from ..base.progress import Watch
 from ..base.words import plural
 from ..clickhouse.session import Session
 from ..clickhouse.sql import Settings, literal
 from ..clickhouse.types import STRING
 from ..model.plan import CsvOptions
-from . import csv_header
+from . import csv_header, limits
 from .base import FILE, ROW, Field
-from .files import ExportFile, for_each
+from .files import ExportFile, for_each, locating
 from .reader import ANY_TYPE, Reader, check_same_names, read
 
 SETTINGS: Settings = {
@@ -41,10 +44,6 @@ def _structure(order: Sequence[int]) -> str:
     return ", ".join(f"{name} Nullable(String) DEFAULT {_ABSENT}" for name in names)
 
 
-def _absent(column: str) -> str:
-    return f"ifNull(t.{column} = {_ABSENT}, 0)"
-
-
 class CsvReader(Reader):
     input_format = "CSV"
     unit = "line"
@@ -54,17 +53,17 @@ class CsvReader(Reader):
     ) -> None:
         self.files = files
         starts = for_each(files, lambda file: csv_header.first_lines(session, file, _LINES_SEEN))
-        sample = max(starts, key=len)
+        sampled, sample = max(zip(files, starts, strict=True), key=lambda own: len(own[1]))
         self._delimiter = options.delimiter or csv_header.find_delimiter(sample)
         self.session = session.using({**SETTINGS, "format_csv_delimiter": self._delimiter})
         if options.header is None:
-            found = csv_header.starts_with_header(session, sample, self._delimiter)
+            found = csv_header.starts_with_header(session, sampled, sample, self._delimiter)
             options = replace(options, header=found and not options.names)
         if not options.header:
             self.remedy_for_first_row = "If line 1 is a header, pass --header."
 
         numbers, records = zip(
-            *(csv_header.first_record(lines, self._delimiter) for lines in starts), strict=True
+            *(csv_header.records(lines, self._delimiter)[0] for lines in starts), strict=True
         )
         headers = [
             csv_header.column_names(file, record, options)
@@ -82,6 +81,7 @@ class CsvReader(Reader):
             if options.header
             else {}
         )
+        self._header = names if options.header else []
         self._width = len(names)
         self._last_is_unnamed = not names[-1]
 
@@ -92,17 +92,19 @@ class CsvReader(Reader):
             values[0] = _without_byte_order_mark(values[0])
         for column, places in self._check_lines(watch).items():
             values[column] = f"if(({FILE}, {ROW}) IN ({places}), NULL, {values[column]})"
+        given = (
+            {cell.strip() for cell in records[0]} if options.header else set(options.names or ())
+        )
         self.fields = [
-            Field(name, STRING, value, ANY_TYPE)
+            Field(name, STRING, value, ANY_TYPE, has_own_name=name in given)
             for name, value in zip(names, values, strict=True)
             if name
         ]
 
     @property
-    def _present(self) -> str:
-        """SQL for the number of fields in a line, up to one too many."""
-        columns = [*(f"c{number}" for number in range(self._width)), "beyond"]
-        return f"({len(columns)} - arraySum([{', '.join(map(_absent, columns))}]))"
+    def _cells(self) -> str:
+        """SQL for the array of a line's fields, in the order of the first file, and one more."""
+        return f"[{''.join(f't.c{number}, ' for number in range(self._width))}t.beyond]"
 
     def _by_position(self, position: int) -> str:
         """SQL for the field at that place of its line, whatever the order of its file's columns."""
@@ -123,28 +125,66 @@ class CsvReader(Reader):
         if self._width > 1:
             blank = f"ifNull(trimBoth({self._by_position(0)}) IN ('', {_MARK}, {_ABSENT}), 1)"
             conditions.append(f"NOT ({blank} AND ifNull({self._by_position(1)} = {_ABSENT}, 0))")
+            # Spreadsheets write rows of nothing but delimiters below their data.
+            filled = " OR ".join(f"isNotNull(t.c{number})" for number in range(self._width))
+            conditions.append(f"({filled} OR ifNull(t.beyond != {_ABSENT}, 0))")
         return " AND ".join(conditions)
+
+    def _shapes(self, watch: Watch, files: Sequence[ExportFile]) -> list[list[Any]]:
+        """For each file: its first line of another width, its first repeated header, the length
+        of its longest line, and the number, the emptiness and the line breaks of its last field."""
+        width = f"greatest(length(cells) - countEqual(cells, {_ABSENT}), 1)"
+        if self._last_is_unnamed:
+            width += f" + ifNull(last NOT IN ('', {_ABSENT}), 0)"
+        names = [(at, name) for at, name in enumerate(self._header) if name][1:][-3:]
+        is_header = " AND ".join(
+            f"trimBoth(cells[{at + 1}]) = {literal(name)}" for at, name in names
+        )
+        columns = f"{self._cells} AS cells, {self._by_position(-1)} AS last, "
+        return limits.with_little_memory(self.session).rows(
+            f"SELECT {FILE}, minIf(({ROW}, {width}), {width} != {self._width}), "
+            f"countIf({width} != {self._width}), minIf({ROW}, ifNull({is_header or 0}, 0)), "
+            f"max(byteSize(cells)), max({ROW}), argMax(ifNull(last = '', 0), {ROW}), "
+            f"argMax(ifNull(position(last, '\\n') > 0, 0), {ROW}) "
+            f"FROM ({self.select(columns, files)}) GROUP BY {FILE} ORDER BY {FILE}",
+            watch,
+        )
+
+    def _check_quotes(self) -> None:
+        """For files that ClickHouse cannot parse, since that is a cause that it does not name."""
+        structures = {file.index: "line String" for file in self.files}
+        lines = read("LineAsString", structures, "t.line AS line, ", self.files)
+        escaped = literal(rf'\\"[^"{re.escape(self._delimiter)}\r]')
+        for file, row in self.session.rows(
+            f"SELECT {FILE}, {ROW} FROM ({lines}) WHERE match(line, {escaped}) ORDER BY ALL LIMIT 1"
+        ):
+            raise Refusal(
+                f"{self.place(file, row)} escapes a quote with a backslash, where CSV doubles it; "
+                """write "" in the place of \\", as Spark does with the option escape = '"'"""
+            )
 
     def _check_lines(self, watch: Watch) -> dict[int, str]:
         """Refuses lines of another width and open quotes, which ClickHouse would let pass.
 
         Returns, by column, the places of NULLs that ClickHouse reads as '': those that end a file.
         """
-        width = f"greatest({self._present}, 1)"
-        if self._last_is_unnamed:
-            width += f" + ifNull(last NOT IN ('', {_ABSENT}), 0)"
-        columns = f"{width} AS width, {self._by_position(-1)} AS last, "
-        found = self.session.rows(
-            f"SELECT {FILE}, minIf(({ROW}, width), width != {self._width}) AS wrong, "
-            f"countIf(width != {self._width}), max({ROW}), "
-            f"argMax(ifNull(last = '', 0), {ROW}), "
-            f"argMax(ifNull(position(last, '\\n') > 0, 0), {ROW}) "
-            f"FROM ({self.select(columns, self.files)}) GROUP BY {FILE} ORDER BY {FILE}",
-            watch,
-        )
+        try:
+            found = locating(self.files, partial(self._shapes, watch))
+        except QueryError as error:
+            if error.name in ("CANNOT_PARSE_INPUT_ASSERTION_FAILED", "INCORRECT_DATA"):
+                self._check_quotes()
+            raise
         files = {file.index: file for file in self.files}
         nulls: dict[int, list[tuple[int, int]]] = {}
-        for index, (row, found_width), wrong, last_row, ends_empty, spans_lines in found:
+        for index, (row, found_width), wrong, header_row, longest, *end in found:
+            last_row, ends_empty, spans_lines = end
+            if int(longest) > limits.LINE_BYTES:
+                raise limits.long_line(files[index].stored.name)
+            if header_row:
+                raise Refusal(
+                    f"{self.place(index, header_row)} is the header again, as when files are "
+                    "joined; delete it, or name the files themselves"
+                )
             file = files[index]
             quotes, ends_in_delimiter = self._ending(file) if ends_empty or spans_lines else (0, 0)
             if spans_lines and quotes % 2:

@@ -1,27 +1,31 @@
 """An export: files of one format, and the columns that their hive folders add."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from ..base.errors import QueryError, Refusal
+from ..base.errors import MigrationError, QueryError, Refusal
 from ..base.progress import Watch
 from ..base.words import named, plural, quoted
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
 from ..clickhouse.types import STRING
 from ..model.plan import CsvOptions
+from . import limits
 from .base import FILE, ROW, Field, Source, aliased, by_name
 from .csv_reader import CsvReader
 from .files import ExportFile, for_each, identify, unreadable
 from .json_reader import JsonReader
 from .names import hive_values
 from .reader import ANY_TYPE, Reader
-from .stores import StoredFile
+from .stores import StoredFile, check_unchanged
 from .typed_reader import TypedReader
 
 
 class Export(Source):
+    has_row_numbers = True
+
     def __init__(
         self,
         session: Session,
@@ -33,7 +37,16 @@ class Export(Source):
         self.label = label
         self._listed = listed
         self.file_sizes = [file.size for file in listed]
-        files = identify(session, listed)
+        self.session = session
+        self.file_names = [
+            os.path.relpath(file.path, os.path.dirname(file.root)) for file in listed
+        ]
+        with self._unless_changed():
+            self._open(csv, watch)
+
+    def _open(self, csv: CsvOptions, watch: Watch) -> None:
+        session, label = self.session, self.label
+        files = identify(session, self._listed)
         if not files:
             raise Refusal(f"{label} has no rows")
         readers: dict[str, Callable[[], Reader]] = {
@@ -44,7 +57,9 @@ class Export(Source):
             self._reader = readers.get(files[0].format, lambda: TypedReader(session, files))()
             self.session = self._reader.session
             self.fields = by_name([*self._hive_fields(files), *self._reader.fields])
+        limits.check_columns(files[0].stored.name, len(self.fields))
         self.contents = plural(len(files), f"{files[0].format} file")
+        self.settings_for_all_fields = self._reader.settings_for_all_fields
         self.omits_nulls = files[0].format == "JSON"
         self.remedy_for_first_row = self._reader.remedy_for_first_row
 
@@ -66,7 +81,7 @@ class Export(Source):
             if name in in_files:
                 self._check_folders_agree(in_files[name], value)
             else:
-                yield Field(name, STRING, value, ANY_TYPE)
+                yield Field(name, STRING, value, ANY_TYPE, has_own_name=False)
 
     def _check_folders_agree(self, field: Field, in_folder: str) -> None:
         """A column that both the files and their folders have is one column."""
@@ -88,10 +103,23 @@ class Export(Source):
     def place(self, index: int, row: int) -> str:
         return self._reader.place(index, row)
 
+    def check_unchanged(self) -> None:
+        check_unchanged(self.session, self._listed)
+
+    @contextmanager
+    def _unless_changed(self) -> Iterator[None]:
+        """A file that changes under the run can seem to have any fault."""
+        try:
+            yield
+        except (MigrationError, OSError):
+            self.check_unchanged()
+            raise
+
     @contextmanager
     def reading(self) -> Iterator[None]:
         try:
-            yield
+            with self._unless_changed():
+                yield
         except QueryError as error:
             message = str(error)
             for store in {file.store for file in self._listed}:

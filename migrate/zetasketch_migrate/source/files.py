@@ -11,6 +11,7 @@ from typing import TypeVar
 from ..base.errors import QueryError, Refusal
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
+from . import limits
 from .stores import Disk, StoredFile
 
 T = TypeVar("T")
@@ -58,15 +59,57 @@ def blaming(file: ExportFile) -> Iterator[None]:
     try:
         yield
     except QueryError as error:
+        if error.name == "MEMORY_LIMIT_EXCEEDED" and file.format in ("CSV", "JSON"):
+            raise limits.long_line(file.stored.name) from None
         raise unreadable(file.stored.name, file.stored.store.reworded(str(error))) from None
 
 
+# By what ClickHouse says of a file: the cause, if its own words would not do, and the remedy.
+_FAULTS = {
+    r"Unexpected logical.*?name=(.*?), num_children": (
+        r"ClickHouse does not know the type of its column '\1'",
+        "Export it as a STRING or as BYTES, as with ST_ASBINARY for a GEOGRAPHY",
+    ),
+    r"INT96 timestamp out of range.*column: ([^:\n]*)": (
+        r"its column '\1' has an INT96 time beyond the years 1677 to 2262",
+        "Write it in microseconds, as Spark does with outputTimestampType = TIMESTAMP_MICROS",
+    ),
+    r"Column (.*) was not found in parquet schema": (
+        r"ClickHouse does not find its column '\1'",
+        "Rename it in the export",
+    ),
+    r"(?i)end of|\beof\b|truncated|magic|footer|too short|decompress|inflate|corrupt|checksum": (
+        "",
+        "It seems cut short or damaged; fetch or export it again",
+    ),
+}
+
+
 def unreadable(name: str, message: str) -> Refusal:
+    if "Size of JSON object" in message:
+        return limits.long_line(name)
     cause = re.sub(r":? ?\(in file/uri .*\)|The table structure .* Error:\n", "", message)
-    return Refusal(
-        f"{name} cannot be read: {cause.strip().splitlines()[0][:300].rstrip(':. ')}. If it was "
-        "cut short or edited, fetch or export it again"
-    )
+    where = ""
+    if row := re.search(r":? ?\(at row (\d+)\)", cause):
+        where, cause = f" at row {row[1]}", cause.replace(row[0], "")
+    remedy = "Mend it, or export it again"
+    for pattern, (own_cause, own_remedy) in _FAULTS.items():
+        if found := re.search(pattern, cause):
+            cause, remedy = found.expand(own_cause) or cause, own_remedy
+            break
+    cause = cause.strip().splitlines()[0][:300].rstrip(":. ")
+    return Refusal(f"{name} cannot be read{where}: {cause}. {remedy}")
+
+
+def locating(files: Sequence[ExportFile], query: Callable[[Sequence[ExportFile]], T]) -> T:
+    """Runs a query on all files. If it runs out of memory, finds the one with the long line."""
+    try:
+        return query(files)
+    except QueryError as error:
+        for file in files if error.name == "MEMORY_LIMIT_EXCEEDED" else ():
+            with blaming(file):
+                query([file])
+        raise
 
 
 def for_each(files: Sequence[ExportFile], look: Callable[[ExportFile], T]) -> list[T]:

@@ -13,7 +13,8 @@ _CLUTTER = re.compile(
     r"|\..*|_SUCCESS|_(started|committed)_\d+|_(common_)?metadata|_temporary|__MACOSX"
     r"|Thumbs\.db|desktop\.ini|.*_\$folder\$|.*\.toml"
 )
-_FILE_NUMBER = re.compile(r"(.*)(?<!\d)(0000\d{8})(?!\d)([^/]*)", re.DOTALL)
+# After another digit, only many zeros tell a file's number from the end of a timestamp.
+_FILE_NUMBER = re.compile(r"(.*)((?<!\d)0000\d{8}|0{7}\d{5})(?!\d)([^/]*)", re.DOTALL)
 _COPY_MARK = re.compile(r"( ?\(\d+\)| - Copy| copy( \d+)?)(?=\.|$)|\.(gz|zst|bz2|xz|lz4)$")
 
 

@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
+from itertools import accumulate
+from types import MappingProxyType
 
 from ..base.errors import Refusal
 from ..base.words import named
 from ..clickhouse.session import Session
-from ..clickhouse.sql import identifier
+from ..clickhouse.sql import Settings, identifier
 from ..clickhouse.types import STRING, Struct, parse_type, plain
+from . import limits
 from .base import FILE, ROW, Field, flattened
 from .files import ExportFile
 from .stores import Store
@@ -26,11 +30,15 @@ class Reader:
     fields: list[Field]
     structures: dict[int, str]  # by file; they differ in the order of columns at most
     unit = "row"
+    settings_for_all_fields: Settings = MappingProxyType({})  # for a query that reads every one
     remedy_for_first_row = ""
 
+    @cached_property
+    def _names(self) -> dict[int, str]:
+        return {file.index: file.stored.name for file in self.files}
+
     def place(self, index: int, row: int) -> str:
-        name = next(file.stored.name for file in self.files if file.index == index)
-        return f"{name}, {self.unit} {row + 1}"
+        return f"{self._names[index]}, {self.unit} {row + 1}"
 
     def row_filter(self) -> str:
         """Leaves out what is not a row of the table."""
@@ -63,8 +71,12 @@ def read(
     return " UNION ALL ".join(selects)
 
 
-def described_columns(described: Sequence[Sequence[str]]) -> Struct:
+def described_columns(place: str, described: Sequence[Sequence[str]]) -> Struct:
     """From the rows of a DESCRIBE, in the types that the migrated table has for them."""
+    limits.check_columns(place, len(described))
+    for _, kind, *_ in described:
+        depth = max(accumulate((letter == "(") - (letter == ")") for letter in kind))
+        limits.check_depth(place, depth - 1)  # the last is a Nullable
     return Struct(tuple((name, plain(parse_type(kind))) for name, kind, *_ in described))
 
 

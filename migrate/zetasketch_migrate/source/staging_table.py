@@ -19,7 +19,9 @@ class StagingTable(Source):
         self.session = caught_up(session, table)
         self.table = table
         self.label = f"{table.database}.{table.name}"
-        columns = described_columns(session.rows(f"DESCRIBE (SELECT * FROM {table.sql})"))
+        columns = described_columns(
+            self.label, session.rows(f"DESCRIBE (SELECT * FROM {table.sql})")
+        )
         # The cast also keeps a LowCardinality column from sending other rows' values.
         fields = [
             replace(field, expression=f"CAST({field.expression}, {literal(field.type)})")

@@ -9,9 +9,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from ..base.errors import QueryError, Refusal
+from ..base.errors import MigrationError, QueryError, Refusal
 from ..clickhouse.session import Session
 from ..clickhouse.sql import Settings, literal, literals
 from ..model.plan import BUCKET_SCHEMES
@@ -24,6 +25,7 @@ SETTINGS: Settings = {
     "schema_inference_use_cache_for_s3": 0,
     "storage_file_read_method": "pread",
     "s3_retry_attempts": 3,
+    "s3_skip_empty_files": 0,  # an empty file has its place among the file numbers
 }
 
 
@@ -34,6 +36,7 @@ class StoredFile:
     size: int
     root: str  # the folder that the user named
     store: "Store"
+    version: object = None  # changes whenever its content does
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,25 @@ class Store(ABC):
     @abstractmethod
     def many(self, files: dict[int, StoredFile], arguments: str) -> Reading: ...
 
+    @abstractmethod
+    def versions(self, session: Session, files: Sequence[StoredFile]) -> list[object]:
+        """As they are now, and None for a file that is gone."""
+
+    @abstractmethod
+    def lake_table(self, lake: str, root: str) -> str:
+        """The table function for a Delta or an Iceberg table, which `lake` names as it does."""
+
     def reworded(self, message: str) -> str:
         """ClickHouse's message, with the files under the names that the user knows."""
         return message
+
+
+def _version(path: str) -> object:
+    try:
+        facts = os.stat(path)
+    except OSError:
+        return None
+    return facts.st_dev, facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
 
 class Disk(Store):
@@ -64,6 +83,7 @@ class Disk(Store):
     def __init__(self, scratch: Path) -> None:
         self._links = Path(tempfile.mkdtemp(prefix="links", dir=scratch))
         self._numbers: dict[str, int] = {}
+        self._seen: set[Path] = set()
         self._names: list[str] = []
         self._sets: dict[tuple[int, ...], Path] = {}
         self._lock = threading.Lock()
@@ -91,17 +111,31 @@ class Disk(Store):
                             yield from self._walk(child, root, apart, above | {real})
             elif not path.is_file():
                 raise Refusal(f"{path}: a pipe cannot be read twice; save it to a file")
-            elif str(real) not in self._numbers:
+            elif real not in self._seen:
                 path.open("rb").close()
-                self._numbers[str(real)] = len(self._names)
+                self._seen.add(real)
+                self._numbers[os.path.abspath(path)] = len(self._names)
                 (self._links / str(len(self._names))).symlink_to(real)
                 self._names.append(str(path))
-                yield StoredFile(str(path), os.path.abspath(path), path.stat().st_size, root, self)
+                yield StoredFile(
+                    str(path),
+                    os.path.abspath(path),
+                    path.stat().st_size,
+                    root,
+                    self,
+                    _version(str(path)),
+                )
         except OSError as error:
             raise Refusal(f"{path}: {error.strerror}") from None
 
     def _number(self, file: StoredFile) -> int:
-        return self._numbers[os.path.realpath(file.path)]
+        return self._numbers[file.path]
+
+    def versions(self, session: Session, files: Sequence[StoredFile]) -> list[object]:
+        return [_version(file.path) for file in files]
+
+    def lake_table(self, lake: str, root: str) -> str:
+        return f"{lake}Local({literal(os.path.realpath(root))})"
 
     def one(self, file: StoredFile, arguments: str) -> str:
         return f"file({literal(self._links / str(self._number(file)))}, {arguments})"
@@ -126,6 +160,7 @@ class Bucket(Store):
     """One location in S3 or Cloud Storage. ClickHouse finds the keys in the environment."""
 
     def __init__(self, location: str) -> None:
+        self._location = location
         self._scheme, rest = location[:5], location[5:]
         self._bucket, _, self._key = rest.partition("/")
         if not re.fullmatch(r"[\w.-]+", self._bucket) or re.search(r"\?.*=", rest):
@@ -147,18 +182,34 @@ class Bucket(Store):
     def _pattern(self) -> str:
         return self._url(self._key if self._is_pattern else self._key + "**")
 
-    def files(self, session: Session) -> Iterator[StoredFile]:
-        location = f"{self._scheme}{self._bucket}/{self._key}"
+    def _listing(self, session: Session) -> list[list[Any]]:
+        """The path, the size and the ETag of each object."""
         try:
-            listing = session.rows(f"SELECT _path, _size FROM s3({self._pattern}, One) ORDER BY 1")
+            return session.rows(
+                f"SELECT _path, _size, _etag FROM s3({self._pattern}, One) ORDER BY 1"
+            )
         except QueryError as error:
+            copy = (
+                ", which must be HMAC keys. If you may not have those, fetch the files with "
+                "`gcloud storage cp --recursive`, and name their folder"
+            )
             raise Refusal(
-                f"cannot list {location}: {error}. Check the name, and the keys in "
-                "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+                f"cannot list {self._location}: {error}. Check the name, and the keys in "
+                "AWS_ACCESS_KEY_ID and "
+                f"AWS_SECRET_ACCESS_KEY{copy if self._scheme == 'gs://' else ''}"
             ) from None
+
+    def versions(self, session: Session, files: Sequence[StoredFile]) -> list[object]:
+        now = {path: (int(size), etag) for path, size, etag in self._listing(session)}
+        return [now.get(file.path) for file in files]
+
+    def lake_table(self, lake: str, root: str) -> str:
+        return f"{lake}S3({self._url(root.partition('/')[2] + '/')})"
+
+    def files(self, session: Session) -> Iterator[StoredFile]:
         folder = f"{self._bucket}/{self._fixed}".rstrip("/")
         found = False
-        for path, size in listing:
+        for path, size, etag in self._listing(session):
             inside = path.startswith(folder + "/")
             root = folder if inside else f"{self._bucket}/{self._fixed}".rpartition("/")[0]
             wanted = self._is_pattern or inside or path == folder
@@ -166,9 +217,11 @@ class Bucket(Store):
                 if re.search(r"[*?{]", path):
                     raise Refusal(f"{self._scheme}{path}: rename it without *, ? and {{")
                 found = True
-                yield StoredFile(self._scheme + path, path, int(size), root, self)
+                yield StoredFile(
+                    self._scheme + path, path, int(size), root, self, (int(size), etag)
+                )
         if not found:
-            raise Refusal(f"there is no file at {location}")
+            raise Refusal(f"there is no file at {self._location}")
 
     def one(self, file: StoredFile, arguments: str) -> str:
         return f"s3({self._url(file.path.partition('/')[2])}, {arguments})"
@@ -177,6 +230,18 @@ class Bucket(Store):
         paths = literals(file.path for file in files.values())
         index = f"transform(toString(t._path), [{paths}], {list(files)}, toUInt32(0))"
         return Reading(f"s3({self._pattern}, {arguments})", f"t._path IN ({paths})", index)
+
+
+def check_unchanged(session: Session, files: Sequence[StoredFile]) -> None:
+    """A source is read several times, and every pass must have seen the same bytes."""
+    for store in {file.store for file in files}:
+        own = [file for file in files if file.store is store]
+        for file, version in zip(own, store.versions(session, own), strict=True):
+            if version != file.version:
+                raise MigrationError(
+                    f"{file.name} was {'changed' if version else 'deleted'} while it was being "
+                    "read. Wait until nothing writes to the source, and run again"
+                )
 
 
 def find_files(

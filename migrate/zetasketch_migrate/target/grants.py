@@ -1,8 +1,5 @@
 """What a server's user may do, asked before a statement fails half way through a run."""
 
-import re
-from functools import cached_property
-
 from ..base.errors import Refusal
 from ..clickhouse.context import Target
 from ..clickhouse.session import Session
@@ -17,14 +14,9 @@ class Grants:
         self.session = session
         self.target = target
 
-    @cached_property
-    def _can_check(self) -> bool:
-        version = self.session.value("SELECT version()")
-        return tuple(map(int, re.findall(r"\d+", version))) >= (24, 12)
-
     def has(self, grants: str) -> bool | None:
         """None if the server is too old to say."""
-        if not self._can_check:
+        if self.target.version < (24, 12):
             return None
         return b"1" in self.session.fetch(f"CHECK GRANT {grants}", "")
 

@@ -106,7 +106,8 @@ class Shards:
                 shard.notice_database()
             if not shard.history():
                 mark = HistoryMark(layout, shards, secrets.token_hex(8))
-                shard.execute(shard.tables.create_history(mark))
+                can_part_arrays = shard.target.version >= (26, 5)
+                shard.execute(shard.tables.create_history(mark, can_part_arrays=can_part_arrays))
         if self.dry_run:
             return
         self.check_layout_is(layout)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..clickhouse.sql import identifier, identifiers, qualified
+from ..clickhouse.types import Array
 from ..model.days import Day
 from ..model.layout import Layout, SketchColumn
 from .metadata import HistoryMark, Mark, StagingMark, comment
@@ -17,6 +18,13 @@ NO_MERGES = (
 
 def state_definition(column: SketchColumn) -> str:
     return f"{column.declared} CODEC(ZSTD(1))"
+
+
+def _apart(layout: Layout) -> str:
+    """ClickHouse takes the arrays a.x and a.y for one structure, in which they must be as long."""
+    arrays = [column.name for column in layout.values if isinstance(column.type, Array)]
+    parents = [name.partition(".")[0] for name in arrays if "." in name]
+    return ", share_nested_offsets = 0" if len(set(parents)) < len(parents) else ""
 
 
 @dataclass(frozen=True)
@@ -69,18 +77,19 @@ class Tables:
     def create_database(self) -> str:
         return f"CREATE DATABASE IF NOT EXISTS {identifier(self.database)}"
 
-    def create_history(self, mark: HistoryMark) -> str:
+    def create_history(self, mark: HistoryMark, *, can_part_arrays: bool = True) -> str:
         layout = mark.layout
         columns = ",\n".join(
             f"    {identifier(column.name)} "
             + (state_definition(column) if isinstance(column, SketchColumn) else column.declared)
             for column in layout.columns
         )
+        settings = _apart(layout) if can_part_arrays else ""
         partition = f"PARTITION BY {layout.day_of(identifier(layout.day))}\n" if layout.day else ""
         return (
             f"CREATE TABLE IF NOT EXISTS {self.history}\n(\n{columns}\n)\nENGINE = {self.engine}\n"
             f"{partition}ORDER BY ({identifiers(layout.order_by)})\n"
-            f"SETTINGS allow_nullable_key = 1\n{self.comment(mark)}"
+            f"SETTINGS allow_nullable_key = 1{settings}\n{self.comment(mark)}"
         )
 
     def create_staging(self, staging: str, days: Iterable[Day], clauses: str) -> str:
