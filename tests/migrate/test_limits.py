@@ -28,12 +28,12 @@ def refusal(migrate):
     ["", f"s,x\n{TEXT},a\n" + f"{TEXT},a\n" * 50, f'{{"s":"{TEXT}","x":"'],
     ids=["first", "late", "json"],
 )
-@pytest.mark.parametrize("megabytes", [160, 4096])
+@pytest.mark.parametrize("megabytes", [96, 4096])
 def test_an_endless_line_is_refused(migrate, export, start, megabytes):
     piece = gzip.compress(b"x" * (32 << 20))
     end = gzip.compress(b'"}\n' if start.startswith("{") else b",y\n")
     (export / "bomb").write_bytes(gzip.compress(start.encode()) + piece * (megabytes // 32) + end)
-    assert re.search("bomb has a row of over 128 MB", refusal(migrate))
+    assert re.search("bomb has a row of over 64 MB", refusal(migrate))
 
 
 @pytest.mark.parametrize("column", ["s", "note"])

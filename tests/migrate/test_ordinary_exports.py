@@ -1,8 +1,11 @@
 """The exports of fixtures/exports, each of which stands for a kind of fault."""
 
+import re
+
 import pytest
 
 from engine import ROOT
+from writing import text_of
 
 EXPORTS = ROOT / "fixtures" / "exports"
 
@@ -71,3 +74,10 @@ def test_a_plan_settles_what_was_asked(migrate, db, tmp_path, name, old, new, ex
     migrate.plan(tmp_path / "plan.toml").refuses("a plan must decide")
     migrate.plan(tmp_path / "plan.toml", (old, new)).run()
     assert db.value(f"SELECT {expression} FROM t") == value
+
+
+@pytest.mark.parametrize("odd", ["#DIV/0!", "about 12", "\uff11\uff12", "$12", "12%", "(12)"])
+def test_one_odd_cell_does_not_make_a_metric_text(migrate, export, odd):
+    cells = "".join(f"{cell},{text_of(1)}\n" for cell in (3, odd, 4))
+    (export / "a").write_text(f"n,users\n{cells}")
+    migrate.refuses(f"'n' looks like numbers, but .*line 3 has '{re.escape(odd)}'")

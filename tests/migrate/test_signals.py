@@ -29,11 +29,11 @@ def stopped(process, number, *, to_group=False):
 def test_twenty_signals_at_random_moments_each_end_the_run(db, tmp_path, target):
     to = db.url if target == "server" else tmp_path / "database"
     sides = []
-    for rows in (3000, 3001):
+    for rows in (2000, 2001):
         values = [
             {"d": day(n % 4 + 1), "k": n, "s": sketch(n % 50 * 40 + 1)} for n in range(4 * rows)
         ]
-        sides.append(Command(parquet(tmp_path / str(rows) / "a", values * 3), to))
+        sides.append(Command(parquet(tmp_path / str(rows) / "a", values), to))
     (tmp_path / "tmp").mkdir()
     options = {"env": os.environ | {"TMPDIR": str(tmp_path / "tmp")}, "start_new_session": True}
     start = time.monotonic()

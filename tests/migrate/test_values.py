@@ -63,7 +63,7 @@ def test_csv_text_gets_a_type_only_if_every_value_survives_it(migrate, db, expor
     lines = [["n", "s", *names]]
     lines += [[str(n), TEXT, *(fields[n] for fields, _, _ in COLUMNS)] for n in range(3)]
     (export / "a.csv").write_text("\n".join(map(",".join, lines)))
-    keep_text = [("# type = ", "type = ")] * 4
+    keep_text = [("# type = ", "type = ")] * 5
     migrate.plan(export / "plan.toml", ('day = "v17"', 'day = ""'), *keep_text).run_and_verify()
     types = db.types()
     for name, (fields, kind, values) in zip(names, COLUMNS, strict=True):

@@ -46,6 +46,10 @@ def cancel_work() -> None:
     threading.Thread(target=_call, args=[_cancellations], daemon=True).start()
 
 
+class _Interrupted(KeyboardInterrupt):
+    """Python would end with a signal after a plain one, even a handled one, from inside exec()."""
+
+
 class Interruption:
     """The first signal raises KeyboardInterrupt. If tidying up then takes too long, as when a
     server stalls, the process just ends. That is as safe as a kill, which every step survives."""
@@ -63,7 +67,7 @@ class Interruption:
             deadline.daemon = True
             deadline.start()
             cancel_work()
-            raise KeyboardInterrupt
+            raise _Interrupted
 
     def tell(self) -> None:
         if not self._is_told:

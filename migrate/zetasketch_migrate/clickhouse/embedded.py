@@ -123,6 +123,9 @@ class Embedded(Session):
             f"SELECT * FROM ({select}) INTO OUTFILE {literal(file)} TRUNCATE {compression} "
             f"FORMAT Native"
         )
+        # ClickHouse does not report it if the last of its writes fails.
+        if not shutil.disk_usage(file.parent).free:
+            raise disk_is_full(self._folders[0])
 
     def insert(self, table: str, file: Path) -> None:
         self.run(f"INSERT INTO {table} SELECT * FROM file({literal(file)}, Native)")

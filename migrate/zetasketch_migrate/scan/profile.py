@@ -24,10 +24,10 @@ NO_PADDING = "has no zero at the end of its fraction"
 POINTED = "has a fraction, and no more of it than it needs"
 SAME_SCALE = "has as many decimals as the others"
 CLOCK = "is a time of day, with no date"
-LIKE_NUMBER = "is a number in any spelling, or a word for none"
 SERIAL = "is a number that a spreadsheet could show as a date"
 # For most of them.
 LIKE_DATE = "looks like a date, in any spelling"
+LIKE_NUMBER = "looks like a number, in any spelling"
 # And for any.
 HAS_DIGIT = "has a digit"
 
@@ -36,9 +36,9 @@ _DATE_SPELLINGS = (
     r"\d\d?[-/.]\d\d?[-/.]\d\d(\d\d)?",
     r"(\d\d?[- ])?(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\w*[- ](\d\d?,? )?\d{2,4}",
 )
-# A leading zero marks a code, and so does a length that no sum has.
-_NUMBER = r"(0|[1-9]\d{0,29}|[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})+)([.,]\d+)?([eE][-+]\d+)?"
-_LIKE_NUMBER = rf"^\s*([-+(−]?[$€£]? ?{_NUMBER} ?[%€)-]?|(?i:#?n/?a|null|none|nan|-|\\N)|)\s*$"
+_NUMBER = r"\pN{1,30}([,.' \x{a0}\x{202f}]\pN{3})*([.,]\pN+)?([eE][-+]\d+)?"
+_LIKE_NUMBER = rf"^\s*[-+(−]?[$€£]? ?{_NUMBER} ?[%€)-]?\s*$"
+_NO_VALUE = r"^\s*(?i:#?n/?a|null|none|nan|-|\\N|)\s*$"
 
 _DECIMALS = "if(position(text, '.') > 0, length(text) - position(text, '.'), 0)"
 _OF_EVERY_VALUE = {
@@ -47,7 +47,6 @@ _OF_EVERY_VALUE = {
     CLOCK: "toInt64OrNull(text) BETWEEN 0 AND 86399",
     NO_PADDING: "NOT match(text, '[.][0-9]*0$')",
     POINTED: "match(text, '[.](0|[0-9]*[1-9])$|[a-zA-Z]')",
-    LIKE_NUMBER: f"match(text, {literal(_LIKE_NUMBER)})",
     SERIAL: "toInt64OrZero(text) BETWEEN 36526 AND 54789",  # the years 2000 to 2049
 }
 _OF_NUMBERS = (NO_PADDING, POINTED, SAME_SCALE, LIKE_NUMBER, SERIAL, LIKE_DATE, HAS_DIGIT)
@@ -101,8 +100,13 @@ def _aggregate(test: str, is_open: str) -> str:
     if test == LIKE_DATE:
         date = literal(rf"^\s*({'|'.join(_DATE_SPELLINGS)})(\b|T)")
         return f"avg({own(f'match(text, {date})')}) >= 0.5"
+    if test == LIKE_NUMBER:
+        # A word for no value has no say, and a leading zero marks a column of codes.
+        votes = f"if(match(text, {literal(_NO_VALUE)}), NULL, match(text, {literal(_LIKE_NUMBER)}))"
+        is_code = "match(text, '^0[0-9]')"
+        return f"avg({own(votes)}) > 0.5 AND NOT max({own(is_code)})"
     if test == HAS_DIGIT:
-        return "max(match(text, '[0-9]'))"
+        return r"max(match(text, '\\pN'))"
     return f"min({own(_OF_EVERY_VALUE[test])})"
 
 

@@ -108,6 +108,8 @@ def locating(files: Sequence[ExportFile], query: Callable[[Sequence[ExportFile]]
     except QueryError as error:
         for file in files if error.name == "MEMORY_LIMIT_EXCEEDED" else ():
             with blaming(file):
+                if len(files) == 1:
+                    raise
                 query([file])
         raise
 

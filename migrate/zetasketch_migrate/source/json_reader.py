@@ -26,22 +26,24 @@ _UNSOUND = "!"  # no JSON value starts with it
 _NULL, _SCALAR = "", '"'
 
 
-def _children(parents: str, *, are_rows: bool) -> str:
-    """From a query for the path and the json of values, one for the values right inside them."""
+def _values_at(depth: int) -> str:
+    """SQL for the array of a row's values at a depth, each as (path, json)."""
     pairs = "JSONExtractKeysAndValuesRaw(json)"
-    if are_rows:
-        is_empty = r"match(json, '^{\\s*}$')"
-        is_sound = f"arrayUniq({pairs}.1) = length({pairs}) AND (notEmpty({pairs}) OR {is_empty})"
-        pairs = f"arrayConcat({pairs}, arrayResize([('', '{_UNSOUND}')], NOT ({is_sound})))"
-    else:
-        elements = "arrayMap(element -> ('', element), JSONExtractArrayRaw(json))"
-        pairs = f"if(startsWith(json, '['), {elements}, {pairs})"
-        parents = f"SELECT * FROM ({parents}) WHERE substring(json, 1, 1) IN ('{{', '[')"
-    return (
-        f"SELECT {FILE}, {ROW}, arrayPushBack(p.path, child.1) AS path, child.2 AS json, place "
-        f"FROM (SELECT {FILE}, {ROW}, path, {pairs} AS children FROM ({parents})) AS p "
-        "ARRAY JOIN children AS child, arrayEnumerate(children) AS place"
-    )
+    is_empty = r"match(json, '^{\\s*}$')"
+    is_sound = f"arrayUniq({pairs}.1) = length({pairs}) AND (notEmpty({pairs}) OR {is_empty})"
+    pairs = f"arrayConcat({pairs}, arrayResize([('', '{_UNSOUND}')], NOT ({is_sound})))"
+    values = f"arrayMap(pair -> ([pair.1], pair.2), {pairs})"
+    for _ in range(1, depth):
+        inside = (
+            "arrayConcat(JSONExtractKeysAndValuesRaw(parent.2), "
+            "arrayMap(element -> ('', element), JSONExtractArrayRaw(parent.2)))"
+        )
+        values = (
+            "arrayFlatten(arrayMap(parent -> "
+            f"arrayMap(pair -> (arrayPushBack(parent.1, pair.1), pair.2), {inside}), "
+            f"arrayFilter(value -> substring(value.2, 1, 1) IN ('{{', '['), {values})))"
+        )
+    return values
 
 
 class JsonReader(Reader):
@@ -73,11 +75,12 @@ class JsonReader(Reader):
 
     def _level(self, depth: int, files: Sequence[ExportFile]) -> list[list[Any]]:
         structures = {file.index: "json String" for file in files}
-        values = read(
-            "JSONAsString", structures, "t.json AS json, emptyArrayString() AS path, ", files
+        rows = read("JSONAsString", structures, "t.json AS json, ", files)
+        values = (
+            f"SELECT {FILE}, {ROW}, child.1 AS path, child.2 AS json, place FROM ("
+            f"SELECT {FILE}, {ROW}, {_values_at(depth)} AS children FROM ({rows})) "
+            "ARRAY JOIN children AS child, arrayEnumerate(children) AS place"
         )
-        for level in range(depth):
-            values = _children(values, are_rows=level == 0)
         return limits.with_little_memory(self.session).rows(
             f"SELECT path, multiIf(substring(json, 1, 1) IN ('{{', '[', '{_UNSOUND}'), "
             f"substring(json, 1, 1), json = 'null', '{_NULL}', '{_SCALAR}') AS kind, "

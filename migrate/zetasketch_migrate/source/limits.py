@@ -3,7 +3,7 @@
 from ..base.errors import Refusal
 from ..clickhouse.session import Session
 
-LINE_BYTES = 128 << 20  # of a CSV line, or of a JSON row
+LINE_BYTES = 64 << 20  # of a CSV line, or of a JSON row
 VALUE_BYTES = 64 << 20  # which is also the most that the binary takes
 DEPTH = 32  # of structs and arrays in each other; BigQuery allows 15
 COLUMNS = 2000
@@ -30,9 +30,12 @@ def check_columns(name: str, count: int) -> None:
 
 
 def with_little_memory(session: Session) -> Session:
-    """For the first reading of a text file, which would otherwise hold a line of any length."""
+    """For the first reading of a text file, which would otherwise hold a line of any length.
+    The thread that cuts a file up for parallel parsing would not heed the limit."""
     threads = int(session.settings.get("max_threads", 1))
-    return session.using({"max_memory_usage": 12 * LINE_BYTES + threads * (64 << 20)})
+    return session.using(
+        {"max_memory_usage": (16 + threads) * LINE_BYTES, "input_format_parallel_parsing": 0}
+    )
 
 
 def long_line(place: str) -> Refusal:
