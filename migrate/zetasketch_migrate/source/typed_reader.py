@@ -63,7 +63,7 @@ class TypedReader(Reader):
         strict = self.session.using(
             {
                 "input_format_parquet_allow_missing_columns": 0,
-                "input_format_parquet_max_block_size": 1,
+                "input_format_parquet_max_block_size": 1024,
             }
         )
         strict.run(f"SELECT * FROM {file.table(file.format, columns.columns)} LIMIT 1")
