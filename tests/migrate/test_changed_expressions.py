@@ -7,7 +7,7 @@ import pytest
 
 from driving import words
 from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, insert, shown, totals_of
-from relay import Relay
+from relay import Gate, Relay
 from writing import day
 
 pytestmark = pytest.mark.slow
@@ -63,6 +63,19 @@ def test_the_view_answers_and_no_event_is_missed_while_the_feed_changes(miscount
         sender.join()
     assert len(sent) > 3
     assert sent == list(range(903, 901 + 3 * len(sent), 3))
+
+
+def test_a_run_that_began_before_the_change_does_not_count_with_the_old_expressions(
+    miscounted, migrate, db
+):
+    gate = Gate(b"_staging_")
+    with Relay(db, gate) as relay:
+        slow = migrate.into(relay.url).start("--day", day(27))
+        gate.wait()
+        miscounted().run("--replace", "--day", day(28))
+        gate.open()
+        assert slow.communicate()[0]
+    assert shown(db, 30) == totals_of(events_of(30))
 
 
 def test_spaces_and_comments_are_no_change(plan):

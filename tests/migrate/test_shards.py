@@ -3,10 +3,21 @@
 import pytest
 
 from driving import Command, Database
-from dual_run import EVENTS, EVENTS_TABLE, ROLLUPS, events_of, export_day, insert, planned
+from dual_run import (
+    EVENTS,
+    EVENTS_TABLE,
+    ROLLUPS,
+    events_of,
+    export_day,
+    insert,
+    planned,
+    shown,
+    totals_of,
+)
 from listening import PASSWORD
 from relay import Gate, Relay
 from writing import audience, day, parquet, sketch
+from zetasketch_migrate.target.views import views
 
 pytestmark = pytest.mark.slow
 
@@ -68,6 +79,24 @@ def test_the_shards_aggregate_and_a_reader_needs_only_select(
     sharded.into([shard.url_for("auditor") for shard in shards]).verify()
     shards[1].server.restart()
     assert shards[1].value("SELECT count() FROM t") == len(ROWS)
+
+
+def test_the_views_for_servers_before_26_9_give_the_same_answers(
+    shards, export, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(views, "TABLES_OF_QUERIES", (99,))
+    export_day(export, 28)
+    sharded = Command(export, [shard.url for shard in shards])
+    sharded.run_and_verify()
+    assert "Distributed" in shards[0].value("SHOW CREATE t")
+    for shard in shards:
+        shard.run(EVENTS_TABLE)
+    planned(sharded, tmp_path / "plan.toml", EVENTS).run()
+    for half, shard in enumerate(shards):
+        insert(shard, events_of(29)[half::2])
+    sharded.verify()
+    for shard in shards:
+        assert [shown(shard, n) for n in (28, 29)] == [totals_of(events_of(n)) for n in (28, 29)]
 
 
 def test_the_shares_are_even_although_the_rows_have_no_keys(sharded, shards, export):

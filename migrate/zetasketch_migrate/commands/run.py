@@ -208,8 +208,10 @@ def run(context: Context, plan: Plan, days: Selection, options: Options | None =
     views.upgrade()
     if left:
         outcome.notes.append(f"Not over, and so left to the events: {days_text(left)}.")
-    if setup.events:
-        outcome.notes += recount_outdated(views, setup.events, clock)
+    # Another run may have changed the expressions while this one was loading.
+    present = setup.events if options.dry_run else shards.events()
+    if present and not any(own.is_changing for own in present.values()):
+        outcome.notes += recount_outdated(views, present, clock)
     outcome.notes += _missing_days(
         plan.table, source_days, views.record.read(), days, options.replace
     )

@@ -106,6 +106,11 @@ class Source(ABC):
     def select(self, names: Sequence[str], indexes: range | None = None) -> str:
         """A query for those fields as raw(0), raw(1) and so on, and for FILE and ROW."""
 
+    def _select_from(self, table: str, names: Sequence[str]) -> str:
+        """select() for a source that is one table, whose rows have no numbers."""
+        columns = aliased([self.fields[name].expression for name in names])
+        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {table} AS t"
+
     def check_unchanged(self) -> None:  # noqa: B027 (a table is read as one snapshot)
         """Refuses a source that is no longer what it was when it was opened."""
 

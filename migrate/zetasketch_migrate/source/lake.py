@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..base.errors import QueryError, Refusal
 from ..clickhouse.session import Session
-from .base import FILE, ROW, Source, aliased, by_name
+from .base import Source, by_name
 from .reader import described_columns, fields_of
 from .stores import Disk, StoredFile, check_unchanged
 from .typed_reader import SETTINGS
@@ -37,8 +37,7 @@ class LakeTable(Source):
         self.fields = by_name(list(fields_of(columns, ())))
 
     def select(self, names: Sequence[str], indexes: range | None = None) -> str:
-        columns = aliased([self.fields[name].expression for name in names])
-        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {self._table} AS t"
+        return self._select_from(self._table, names)
 
     def check_unchanged(self) -> None:
         check_unchanged(self.session, self._listed)

@@ -8,7 +8,7 @@ from ..base.errors import QueryError, Refusal
 from ..clickhouse.session import Session
 from ..clickhouse.sql import literal
 from ..clickhouse.tables import Table, caught_up
-from .base import FILE, ROW, Source, aliased, by_name
+from .base import Source, by_name
 from .reader import described_columns, fields_of
 
 
@@ -30,8 +30,7 @@ class StagingTable(Source):
         self.fields = by_name(fields)
 
     def select(self, names: Sequence[str], indexes: range | None = None) -> str:
-        columns = aliased([self.fields[name].expression for name in names])
-        return f"SELECT {columns}0 AS {FILE}, 0 AS {ROW} FROM {self.table.sql} AS t"
+        return self._select_from(self.table.sql, names)
 
     def place(self, index: int, row: int) -> str:
         return self.label

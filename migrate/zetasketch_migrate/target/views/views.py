@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ...base.words import named, quoted
-from ...clickhouse.sql import literal
+from ...clickhouse.sql import literal, literals
 from ...model.days import Day, spans
 from ...model.events import Events
 from ...model.layout import Layout
@@ -20,6 +20,7 @@ from ..shards import Shards
 from .cluster import find_cluster
 from .selects import Owners, Projection, Selects, digest
 
+TABLES_OF_QUERIES = (26, 9)  # the first version known to take a query inside CREATE TABLE AS
 OWN_ROWS = "_shard"  # ends the name of a view that has the rows of one shard only
 
 
@@ -30,6 +31,11 @@ class View:
     select: str = ""
     projection: Projection | None = None
     table_clauses: str = ""  # in the place of a select, for one that ClickHouse calls a table
+
+
+def _distributed(shard: Shard, cluster: str, table: str) -> str:
+    place = literals([cluster, shard.tables.database, table])
+    return f"AS {shard.tables.sql(table)} ENGINE = Distributed({place})"
 
 
 def stored_rollups(shard: Shard) -> dict[str, Rollup]:
@@ -150,8 +156,7 @@ class Views:
         live, condition = tables.live, "0"
         if shard is merging:
             name = f"{tables.live_name}_all"
-            place = map(literal, [self.clusters[shard], tables.database, tables.live_name])
-            clauses = f"AS {tables.live} ENGINE = Distributed({', '.join(place)})"
+            clauses = _distributed(shard, self.clusters[shard] or "", tables.live_name)
             yield View(name, ViewMark(), table_clauses=clauses)
             live, condition = tables.sql(name), "1"
         yield View(f"{tables.live_name}_merged", ViewMark(), selects.merged_events(live, condition))
@@ -167,10 +172,16 @@ class Views:
         def on_all(select: str) -> str:
             return f"cluster({literal(cluster)}, view({select}))"
 
-        # As a table, it has the shards aggregate. To a view they would send their rows.
         main = on_all(selects.main(tables.sql(f"{tables.live_name}_merged")))
         mark = ViewMark(cluster=cluster, published=tuple(spans(selects.owners.published)))
-        yield View(tables.name, mark, table_clauses=f"AS {main}")
+        # A table has the shards aggregate. To a view they send their rows.
+        if shard.target.version >= TABLES_OF_QUERIES:
+            yield View(tables.name, mark, table_clauses=f"AS {main}")
+        elif selects.events:
+            yield View(tables.name, mark, f"SELECT * FROM {main}")
+        else:
+            own = self._local(tables.name)
+            yield View(tables.name, mark, table_clauses=_distributed(shard, cluster, own))
         for name, rollup in rollups.items():
             select = selects.rolled_up(rollup, on_all(selects.rollup(name, rollup)))
             yield View(tables.rollup_name(name), ViewMark(), select)
