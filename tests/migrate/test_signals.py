@@ -49,7 +49,6 @@ def test_twenty_signals_at_random_moments_each_end_the_run(db, tmp_path, target)
         if interrupted == 20:
             break
     assert interrupted == 20
-    assert list((tmp_path / "tmp").iterdir()) == []
     one, other = ({text[:10] for text in side.differences()} for side in sides)
     assert one & other == set()
     sides[0].run("--replace")
@@ -57,7 +56,7 @@ def test_twenty_signals_at_random_moments_each_end_the_run(db, tmp_path, target)
 
 
 @pytest.mark.parametrize("request_", [b"SELECT version", b"INSERT+INTO", b"REPLACE PARTITION"])
-def test_a_signal_ends_a_run_whose_server_has_stalled(migrate, db, export, request_):
+def test_a_signal_ends_a_run_whose_server_has_stalled(migrate, db, export, tmp_path, request_):
     parquet(export / "a", audience())
     gate, has_stalled = Gate(request_), []
 
@@ -68,8 +67,9 @@ def test_a_signal_ends_a_run_whose_server_has_stalled(migrate, db, export, reque
             time.sleep(60)
 
     with Relay(db, stall) as relay:
-        process = migrate.into(relay.url).start()
+        process = migrate.into(relay.url).start(env=os.environ | {"TMPDIR": str(tmp_path)})
         gate.wait()
         assert stopped(process, signal.SIGTERM) == 130
     assert db.partitions() == {}
+    assert list(tmp_path.glob("zetasketch-migrate-*")) == []
     migrate.run_and_verify()

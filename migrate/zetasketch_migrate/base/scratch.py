@@ -6,7 +6,8 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from .errors import MigrationError
@@ -45,14 +46,13 @@ def _naming_a_full_disk() -> Iterator[None]:
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     _remove_abandoned()
-    with (
-        _naming_a_full_disk(),
-        tempfile.TemporaryDirectory(prefix=PREFIX, ignore_cleanup_errors=True) as name,
-    ):
-        folder = Path(name).resolve()
-        # The lock gets its name only once it is held, or another run could take it first.
-        with (folder / "lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+    with _naming_a_full_disk():
+        folder = Path(tempfile.mkdtemp(prefix=PREFIX)).resolve()
+        remove = partial(shutil.rmtree, folder, ignore_errors=True)
+        with ending_with(remove), ExitStack() as stack:
+            stack.callback(remove)  # again, since a signal may cut the first time short
+            stack.callback(remove)
+            # The lock gets its name only once it is held, or another run could take it first.
+            fcntl.flock(stack.enter_context((folder / "lock").open("w")), fcntl.LOCK_EX)
             (folder / "lock").rename(folder / LOCK)
-            with ending_with(lambda: shutil.rmtree(folder, ignore_errors=True)):
-                yield folder
+            yield folder
