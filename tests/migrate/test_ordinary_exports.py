@@ -1,5 +1,6 @@
 """The exports of fixtures/exports, each of which stands for a kind of fault."""
 
+import os
 import re
 
 import pytest
@@ -39,6 +40,8 @@ REFUSED = {
     "title-row": "line 1 is a title",
     "trailing-zero": "'n' looks like numbers, but .*line 3 has '12.50'",
 }
+if os.environ.get("MIGRATE_ENGINE") == "26.12":  # it knows Parquet's GEOMETRY
+    LOADED["geography"] = ("hex(any(place))", "0101000000000000000000F03F0000000000000040")
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in EXPORTS.iterdir()))
