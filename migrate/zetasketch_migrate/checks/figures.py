@@ -13,10 +13,10 @@ from ..base.words import plural, quoted
 from ..clickhouse.context import Context
 from ..clickhouse.fetching import SPILLING, Part, fetched
 from ..clickhouse.sql import identifier, literal
-from ..clickhouse.types import Scalar, plain
+from ..clickhouse.types import plain
 from ..model.days import Day, Selection
 from ..model.events import shown_sum_type
-from ..model.layout import Layout, SketchColumn, ValueColumn
+from ..model.layout import Layout, SketchColumn
 from ..scan.checksums import EXACT, read_sum, sum_text
 from ..scan.hashes import row_hash, value_hash
 from ..scan.rows import DAY, value
@@ -125,12 +125,8 @@ class Shape:
 
 
 def rows_of(table: str, layout: Layout, days: Selection) -> str:
-    day = layout.day_of(f"t.{identifier(layout.day or '')}")
+    day = layout.day_of_row
     return f"SELECT * FROM {table} AS t WHERE {days.condition(day)}"
-
-
-def _is_float(column: ValueColumn) -> bool:
-    return isinstance(column.type, Scalar) and column.type.name.startswith("Float")
 
 
 def _by_day(shape: Shape, rows: str) -> str:
@@ -151,14 +147,14 @@ def _by_day(shape: Shape, rows: str) -> str:
                 f"assumeNotNull(ifNull(CAST({own}, {literal(kind)}), {zero})) AS {value(at)}"
             )
             sums.append(sum_text(column, at))
-            if _is_float(column):
+            if column.is_float:
                 sizes.append(f"toString(sum(abs({value(at)})))")
             else:
                 # The last 64 bits of a sum are the sum of the last 64 bits of its terms.
                 sizes.append("'0'")
                 low_bits = f"reinterpretAsUInt64(reinterpretAsFixedString({value(at)}))"
                 weights.append(f"cityHash64(_zs_key, {at}) * {low_bits}")
-    day = layout.day_of(f"t.{identifier(layout.day or '')}")
+    day = layout.day_of_row
     values += [f"toUInt32({day}) AS {DAY}", f"{row_hash(hashes)} AS _zs_key"]
     columns = [
         f"{DAY} AS day",

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator, Mapping
 
 from ..base.errors import Refusal
-from ..base.words import indented, quoted
+from ..base.words import quoted
 from ..clickhouse.fetching import Part
 from ..model.clock import Clock
-from ..model.days import Day, Selection, day_text
+from ..model.days import Day, Selection, causes_text
 from ..model.events import Events
 from ..model.layout import Layout
 from ..scan.rows import converted
@@ -62,10 +62,6 @@ def _short_days(export: Side, counted: Side, tolerance: float) -> dict[Day, str]
     }
 
 
-def _listing(causes: Mapping[Day, str]) -> str:
-    return indented([f"{day_text(day)}: {cause}" for day, cause in sorted(causes.items())])
-
-
 def check_source_is_whole(
     shards: Shards,
     events: Mapping[Shard, Events],
@@ -96,7 +92,7 @@ def check_source_is_whole(
     if short := _short_days(export, counted, first.tolerance):
         raise Refusal(
             f"the source has less than the events, by over {100 * first.tolerance:g}%:"
-            f"{_listing(short)}\nNo day was changed. If the export was made too early or lacks "
+            f"{causes_text(short)}\nNo day was changed. If the export was made too early or lacks "
             "files, make it again. If an expression of the events is wrong, mend it. If the source "
             "is right, run again with --replace"
         )
@@ -123,6 +119,7 @@ def check_upgrade(
     if short := short | _short_days(export, counted, first.tolerance):
         raise Refusal(
             f"{quoted(shards.name)} is a view of release 2.0. The new one would take these days "
-            f"from the history alone, which has only a part of them:{_listing(short)}\nLeave them "
+            "from the history alone, which has only a part of "
+            f"them:{causes_text(short)}\nLeave them "
             "to the events with `remove`, or export them again and run with --replace"
         )

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 
 from ..base.errors import MigrationError, Refusal
-from ..base.words import indented, plural, quoted
+from ..base.words import plural, quoted
 from ..checks.figures import Shape, Side, rows_of
 from ..checks.shortfall import check_upgrade, history_parts
 from ..clickhouse.context import Context
 from ..model.clock import Clock
-from ..model.days import Day, Selection, day_text, days_text, shifted
+from ..model.days import Day, Selection, causes_text, day_text, days_text, shifted
 from ..model.events import Events
 from ..model.plan import Plan
 from ..report.summary import Report
@@ -70,8 +70,11 @@ class _Recount:
         parts = history_parts(self.shards, self.layout, Selection.of(days))
         return self.differences(Side(self.shards.context, self._shape, parts), days, "the history")
 
-    def publish(self, own: Claim, publisher: Publisher, days: Collection[Day]) -> None:
-        counts, done = self.raw.counts(Selection.of(days)), 0
+    def publish(
+        self, own: Claim, publisher: Publisher, days: Collection[Day], counts: Counter[Day]
+    ) -> None:
+        """`counts` has the number of events of each day."""
+        done = 0
         if publisher.before.entries.keys() & days:
             for shard in self.shards:
                 check_replaceable(shard)
@@ -103,14 +106,10 @@ class _Recount:
         if wrong := self.differences(staged, days, "the recount"):
             raise MigrationError(
                 f"what was recounted is not what the events give, so it is not published:"
-                f"{_listing(wrong)}\nIf late events were arriving, run again. Otherwise a key or a "
-                "sum does not fit the type of its column"
+                f"{causes_text(wrong)}\nIf late events were arriving, run again. Otherwise a "
+                "key or a sum does not fit the type of its column"
             )
         return [checksum_table(session, table, layout, chosen) for session, table in tables]
-
-
-def _listing(causes: Mapping[Day, str]) -> str:
-    return indented([f"{day_text(day)}: {cause}" for day, cause in sorted(causes.items())])
 
 
 def recount_outdated(views: Views, events: Mapping[Shard, Events], clock: Clock) -> Iterator[str]:
@@ -121,7 +120,8 @@ def recount_outdated(views: Views, events: Mapping[Shard, Events], clock: Clock)
         with claim(shards, outdated.due) as own:
             publisher = Publisher(views, own, Origin.RECOUNTED, first.digest)
             days = outdated.due - publisher.before.of(Origin.EXPORTED)
-            _Recount(views, events).publish(own, publisher, days)
+            counter = _Recount(views, events)
+            counter.publish(own, publisher, days, counter.raw.counts(Selection.of(days)))
         yield f"Recounted with the present expressions: {days_text(days)}."
     if outdated.waiting:
         yield (
@@ -210,10 +210,10 @@ def recount(
         if conflicts and not replace:
             raise Refusal(
                 f"the events differ from what is shown for {plural(len(conflicts), 'day')}:"
-                f"{_listing(conflicts)}\nNo day was changed. If {table} has all events of these "
+                f"{causes_text(conflicts)}\nNo day was changed. If {table} has all events of these "
                 "days, run again with --replace"
             )
-        counter.publish(own, publisher, new | replaced)
+        counter.publish(own, publisher, new | replaced, counts)
     views.refresh()
     span = f" ({days_text(chosen)})" if chosen else ""
     headline = (

@@ -8,7 +8,7 @@ from ..base.words import indented, plural, quoted
 from ..checks.shortfall import check_source_is_whole, check_upgrade
 from ..clickhouse.context import Context
 from ..model.clock import Clock
-from ..model.days import Day, Selection, day_text, days_text, gaps, spans_text
+from ..model.days import Day, Selection, causes_text, day_text, days_text, gaps, spans_text
 from ..model.layout import Layout
 from ..model.plan import Plan
 from ..report.summary import Outcome
@@ -126,11 +126,10 @@ def _load(
             conflicts.keys() | (scan.days.keys() - before.entries.keys()), before, began
         )
         if conflicts and not replace:
-            listing = [f"{day_text(day)}: {cause}" for day, cause in sorted(conflicts.items())]
             raise Refusal(
                 f"the source differs from what is published for {plural(len(conflicts), 'day')}:"
-                f"{indented(listing)}\nNo day was changed. If the source has all rows of these "
-                "days, and is right, run again with --replace"
+                f"{causes_text(conflicts)}\nNo day was changed. If the source has all rows "
+                "of these days, and is right, run again with --replace"
             )
         outcome.new = scan.days.keys() - before.entries.keys()
         outcome.replaced = conflicts.keys() | (scan.days.keys() & before.of(Origin.RECOUNTED))

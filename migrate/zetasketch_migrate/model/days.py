@@ -3,12 +3,12 @@
 A day is the number YYYYMMDD, which is also the id of its partition.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
 
-from ..base.words import listed
+from ..base.words import indented, listed
 
 Day = int
 
@@ -67,6 +67,11 @@ def spans_text(every: Iterable[tuple[Day, Day]]) -> str:
 
 def days_text(days: Iterable[Day]) -> str:
     return spans_text(spans(days))
+
+
+def causes_text(causes: Mapping[Day, str]) -> str:
+    """For a message: an indented line for each day."""
+    return indented([f"{day_text(day)}: {cause}" for day, cause in sorted(causes.items())])
 
 
 def is_among(day: str, days: Iterable[Day]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from ..base.binary import STATE_PRECISIONS
-from ..clickhouse.sql import literal
+from ..clickhouse.sql import identifier, literal
 from ..clickhouse.types import Scalar, Type, parse_type
 
 
@@ -21,6 +21,10 @@ class ValueColumn:
     @property
     def is_number(self) -> bool:
         return isinstance(self.type, Scalar) and self.type.is_number
+
+    @property
+    def is_float(self) -> bool:
+        return isinstance(self.type, Scalar) and self.type.name.startswith("Float")
 
     @property
     def is_metric(self) -> bool:
@@ -111,6 +115,11 @@ class Layout:
         if kind.is_integer:
             return f"toUInt32(ifNull({value}, 0))"
         return f"toUInt32OrZero(replaceAll(ifNull({value}, ''), '-', ''))"
+
+    @property
+    def day_of_row(self) -> str:
+        """SQL for the Day of a row of `t`, which has this layout's columns."""
+        return self.day_of(f"t.{identifier(self.day or '')}")
 
     def stored(self) -> dict[str, Any]:
         """As a table's comment keeps it."""

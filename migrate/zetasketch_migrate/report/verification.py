@@ -11,7 +11,6 @@ from ..checks.both_ways import BothWays
 from ..checks.export import Period
 from ..checks.figures import sum_digits
 from ..checks.findings import Findings
-from ..clickhouse.types import Scalar
 from ..model.days import Day, Selection, day_text
 from ..model.layout import Layout
 from ..scan.checksums import summed
@@ -51,11 +50,10 @@ class Verdict:
 def _sums(verdict: Verdict, period: Period, separator: str) -> dict[str, list[str]]:
     return {
         column.name: [
-            sum_digits(total, is_float=is_float, separator=separator)
+            sum_digits(total, is_float=column.is_float, separator=separator)
             for total in period.sums[column.name]
         ]
         for column in summed(verdict.layout)
-        for is_float in [isinstance(column.type, Scalar) and column.type.name.startswith("Float")]
     }
 
 

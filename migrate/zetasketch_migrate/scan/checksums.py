@@ -150,7 +150,7 @@ def stored_rows(table: str, layout: Layout, days: Selection) -> str:
         else f"t.{identifier(column.name)}"
         for column in layout.columns
     ]
-    day = layout.day_of(f"t.{identifier(layout.day or '')}")
+    day = layout.day_of_row
     columns = [*(f"{sql} AS {value(at)}" for at, sql in enumerate(values)), f"{day} AS {DAY}"]
     return f"SELECT {', '.join(columns)} FROM {table} AS t WHERE {days.condition(day)}"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...clickhouse.fetching import Part
-from ...clickhouse.sql import Settings, identifier, qualified
+from ...clickhouse.sql import Settings, qualified
 from ...clickhouse.tables import Table, caught_up, table_named
 from ...model import clock
 from ...model.days import LAST_DAY, NO_DAY, Day, Selection, shifted
@@ -34,7 +34,7 @@ class LiveTables:
 
     def __init__(self, events: Mapping[Shard, Events], layout: Layout) -> None:
         self._shards = [shard for shard in events if shard.events()]  # a dry run has made none
-        self._day = layout.day_of(f"t.{identifier(layout.day or '')}")
+        self._day = layout.day_of_row
 
     def parts(self, days: Selection) -> list[Part]:
         condition = days.condition(self._day)

@@ -22,7 +22,7 @@ def _as_history(layout: Layout, rows: str) -> str:
             default = f"defaultValueOfTypeName({literal(column.declared)})"
             value = f"ifNull(CAST({value}, {literal(plain(column.type))}), {default})"
         columns.append(f"CAST({value}, {literal(column.declared)}) AS {identifier(column.name)}")
-    day = layout.day_of(f"t.{identifier(layout.day or '')}")
+    day = layout.day_of_row
     return f"SELECT {', '.join(columns)} FROM ({rows}) AS t ORDER BY {day}"
 
 

@@ -128,7 +128,7 @@ class Selects:
     def main(self, merged_events: str | None = None) -> str:
         """`merged_events` names a view to read in the place of this server's live table."""
         layout, history = self.layout, self.tables.history
-        day = layout.day_of(_column(layout.day or ""))
+        day = layout.day_of_row
         columns = self._in_common_types(layout, {name: _column(name) for name in layout.names})
         select = _select(columns, history, self.owners.is_history(day))
         if not self.events:
