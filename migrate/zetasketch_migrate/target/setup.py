@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..base.errors import Refusal
 from ..base.words import listed, quoted
-from ..model.days import Selection, day_text, days_text
+from ..model.days import Day, Selection, day_text, days_text
 from ..model.layout import Layout
 from ..model.plan import Plan
 from ..model.rollup import Rollup
@@ -39,6 +39,7 @@ class Setup:
         for name, rollup in self.views.rollups().items():
             rollup.check(name, layout, self.events.get(shards.first))
         self.views.check_names()
+        self._hidden = self._hidden_days()
         if not may_change and not is_unfinished:
             self._check_changes_nothing()
         for feed in self._feeds if not shards.dry_run else ():
@@ -64,16 +65,22 @@ class Setup:
                     f"{quoted(feed.shard.tables.live_name)} has counted. Run it with --replace: "
                     "the feed then changes in place, and the days that it has counted are recounted"
                 )
+        if self._hidden:
+            raise Refusal(
+                f"with the later cut_over, {days_text(self._hidden)} would show nothing, since "
+                "only the events have it. Publish it first with `run` or `recount`, or run again "
+                "with --replace"
+            )
+
+    def _hidden_days(self) -> set[Day]:
+        """Those that show the events now, and would be before the plan's cut-over."""
+        days: set[Day] = set()
+        for feed in self._feeds:
             if feed.stored and feed.stored.cut_over < feed.events.cut_over:
                 live = LiveTables({feed.shard: feed.stored}, self._layout)
-                counted = live.counts(Selection(since=feed.stored.cut_over)).keys()
-                unpublished = counted - self.views.record.read().entries.keys()
-                if hidden := [day for day in unpublished if day < feed.events.cut_over]:
-                    raise Refusal(
-                        f"with the later cut_over, {days_text(hidden)} would show nothing, since "
-                        "only the events have it. Publish it first with `run` or `recount`, or "
-                        "run again with --replace"
-                    )
+                counted = live.counts(Selection(since=feed.stored.cut_over))
+                days.update(day for day in counted if day < feed.events.cut_over)
+        return days and days - self.views.record.read().entries.keys()
 
     def apply(self) -> list[str]:
         """Call it once the history is there. Returns notes for the user."""
@@ -108,5 +115,10 @@ class Setup:
             )
         else:
             yield f"There is no feed, so `recount` publishes the days of {quoted(events.table)}."
+        if self._hidden:
+            yield (
+                f"The later cut_over hides the events of {days_text(self._hidden)}. Unless a day "
+                "is published, it now shows nothing; move the cut_over back to show it again."
+            )
         if self._feeds:
             yield from warnings(self._shards.first, self._layout, events)
